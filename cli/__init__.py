@@ -1,0 +1,1 @@
+"""The command line: one file a subcommand, over the public API."""

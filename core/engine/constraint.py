@@ -1,0 +1,20 @@
+"""The seam for whatever limits a reply's tokens: a grammar, a schema, or a job's own rule."""
+
+from typing import Protocol
+
+from llmkit.core.native.backend import Logits
+
+
+class Constraint(Protocol):
+    """The model chooses freely first, and the vocabulary is masked only if that one token is not allowed."""
+
+    def fresh(self) -> "Constraint":
+        """A copy in the same state, for one reply."""
+
+    def allows(self, token: int) -> bool: ...
+
+    def mask(self, logits: Logits) -> None:
+        """Set every forbidden token's logit to minus infinity."""
+
+    def accept(self, token: int) -> None:
+        """Move on by one allowed token."""

@@ -1,0 +1,126 @@
+"""A sequence that writes a reply."""
+
+import random
+from collections.abc import Callable
+
+import numpy as np
+
+from llmkit.core.engine.constraint import Constraint
+from llmkit.core.engine.prompt import EncodedPrompt
+from llmkit.core.engine.sequence import Sequence
+from llmkit.core.errors import IncompleteOutputError
+from llmkit.core.native.backend import Logits
+from llmkit.core.native.sampler import Sampler
+from llmkit.core.native.tokenizer import Tokenizer
+from llmkit.core.request import Completion, FinishReason
+from llmkit.core.sampling import RANDOM_SEED, Sampling
+from llmkit.core.text.reply import Reply
+
+
+class Generation(Sequence):
+    def __init__(
+        self,
+        prompt: EncodedPrompt,
+        context_size: int,
+        sampling: Sampling,
+        tokenizer: Tokenizer,
+        constraint: Constraint | None,
+    ) -> None:
+        tokens = list(prompt.tokens)
+        super().__init__(tokens, read_from=len(tokens) - 1, context_size=context_size, shared=prompt.shared)
+        self.on_token: Callable[[int, str], None] = lambda token, text: None
+        self.reply = Reply(sampling.stop, prompt.thought_markers, prompt.thinking)
+        self._prompt_tokens = len(tokens)
+        self._sampling = sampling
+        self._seed = random.SystemRandom().randrange(RANDOM_SEED) if sampling.seed is None else sampling.seed
+        self._tokenizer = tokenizer
+        self._constraint = constraint
+        self._generated = 0
+        self._finish_reason: FinishReason = "cancelled"
+        if sampling.max_tokens == 0:
+            self._finish_reason, self.state = "max_tokens", "done"
+
+    def begin(self) -> None:
+        self._sampler = Sampler(self._sampling, self._seed, self._tokenizer.size, self.tokens)
+        self._constraint = self._constraint and self._constraint.fresh()
+
+    def consume(self, logits: Logits) -> bool:
+        constraint = None if self.reply.thinking else self._constraint
+        token = self._choose(logits, constraint)
+        self._generated += 1
+        text = ""
+        reason = self._ending_token(token)
+        if not reason:
+            self._sampler.accept(token)
+            if constraint:
+                constraint.accept(token)
+            self.tokens.append(token)
+            # A constraint has seen a control token's text, so leaving that text out would break the constraint.
+            hidden = not constraint and self._tokenizer.is_control(token)
+            text = self.reply.add(self._tokenizer.piece(token), hidden=hidden)
+            reason = self._reached_limit()
+        if reason:
+            self._finish_reason = reason
+            text += self.reply.finish()
+        self.on_token(token, text)
+        return reason is not None
+
+    def end(self) -> None:
+        self.reply.finish()
+
+    def completion(self) -> Completion:
+        if self._finish_reason != "cancelled":
+            if self.reply.thinking:
+                raise self._cut_short("the model was still thinking")
+            if self._constraint and self._finish_reason in ("max_tokens", "context_full"):
+                raise self._cut_short("the structured output was not complete")
+        return Completion(
+            text=self.reply.text,
+            finish_reason=self._finish_reason,
+            prompt_tokens=self._prompt_tokens,
+            cached_tokens=self.cached_tokens,
+            generated_tokens=self._generated,
+            tokens=tuple(self.tokens[self._prompt_tokens :]),
+            reasoning=self.reply.reasoning.strip(),
+            seed=self._seed if self._sampling.temperature else None,
+        )
+
+    def _choose(self, logits: Logits, constraint: Constraint | None) -> int:
+        if self._tokenizer.suppressed_tokens:
+            logits[self._tokenizer.suppressed_tokens] = -np.inf
+        token = self._sampler.pick(logits)
+        if constraint and token is not None and not constraint.allows(token):
+            constraint.mask(logits)
+            token = self._sampler.pick(logits)
+        if token is None:
+            raise IncompleteOutputError("no token of this model can continue the grammar or schema; simplify it")
+        return token
+
+    def _ending_token(self, token: int) -> FinishReason | None:
+        if token in self._sampling.stop_tokens:
+            return "stop"
+        return "eos" if token in self._tokenizer.end_tokens else None
+
+    def _reached_limit(self) -> FinishReason | None:
+        if self.reply.stopped:
+            return "stop"
+        at_budget = self._generated == self._sampling.max_tokens
+        if not at_budget and len(self.tokens) < self.context_size:
+            return None
+        if self._constraint and not self.reply.thinking and self._only_end_is_left(self._constraint):
+            return "eos"
+        return "max_tokens" if at_budget else "context_full"
+
+    def _only_end_is_left(self, constraint: Constraint) -> bool:
+        """Structured output that fills its budget exactly is whole. One that could go on, as a number can, is not."""
+        logits = np.zeros(self._tokenizer.size, np.float32)
+        constraint.mask(logits)
+        allowed = np.flatnonzero(logits == 0).tolist()
+        return bool(allowed) and self._tokenizer.end_tokens.issuperset(allowed)
+
+    def _cut_short(self, state: str) -> IncompleteOutputError:
+        causes = {
+            "max_tokens": f"the limit of {self._sampling.max_tokens} tokens was reached; raise --max-tokens",
+            "context_full": f"the context of {self.context_size} tokens filled; raise --ctx",
+        }
+        return IncompleteOutputError(f"{state} when {causes.get(self._finish_reason, 'its reply ended; try again')}")

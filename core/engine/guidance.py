@@ -1,0 +1,76 @@
+"""A JSON Schema as a `Constraint`, through llguidance."""
+
+from types import SimpleNamespace
+from typing import Any
+
+import llguidance
+import numpy as np
+
+from llmkit.core.errors import IncompleteOutputError, UsageError
+from llmkit.core.native.backend import Logits
+from llmkit.core.native.tokenizer import Tokenizer
+
+# Whitespace is fixed, since a model that may write any amount of it can go on doing so for ever.
+_OPTIONS: Any = {
+    "lenient": True,
+    "coerce_one_of": True,
+    "whitespace_flexible": False,
+    "item_separator": ", ",
+    "key_separator": ": ",
+}
+
+
+def guidance_tokenizer(tokenizer: Tokenizer) -> llguidance.LLTokenizer:
+    class Adapter(SimpleNamespace):
+        def __call__(self, text: bytes | str) -> list[int]:
+            return tokenizer.encode(text.decode() if isinstance(text, bytes) else text, continuing=True)
+
+    ends = sorted(tokenizer.end_tokens)
+    special = [token for token in tokenizer.added_tokens if tokenizer.is_control(token) or token in ends]
+    pieces = list(map(tokenizer.piece, range(tokenizer.size)))
+    adapter = Adapter(eos_token_id=ends[0], bos_token_id=None, tokens=pieces, special_token_ids=special)
+    # Slices speed up masks and slow the start; here a mask is the exception.
+    return llguidance.LLTokenizer(llguidance.TokenizerWrapper(adapter), eos_token=ends, slices=[])
+
+
+class SchemaConstraint:
+    def __init__(self, matcher: llguidance.LLMatcher, end_tokens: frozenset[int]) -> None:
+        self._matcher = matcher
+        self._end_tokens = end_tokens
+
+    @classmethod
+    def compile(cls, schema: Any, tokenizer: llguidance.LLTokenizer) -> "SchemaConstraint":
+        if isinstance(schema, dict):
+            schema = {key: value for key, value in schema.items() if key != "$schema"}
+        elif schema is False:
+            raise UsageError("the schema `false` allows no output; give another")
+        grammar = llguidance.LLMatcher.grammar_from_json_schema({} if schema is True else schema, overrides=_OPTIONS)
+        matcher = llguidance.LLMatcher(tokenizer, grammar, log_level=0)
+        if matcher.is_error():
+            raise UsageError(f"the schema cannot be enforced: {_first_line(matcher)}; correct or simplify it")
+        return cls(matcher, frozenset(tokenizer.eos_tokens))
+
+    def fresh(self) -> "SchemaConstraint":
+        return SchemaConstraint(self._matcher.deep_copy(), self._end_tokens)
+
+    def allows(self, token: int) -> bool:
+        if token in self._end_tokens:
+            return self._matcher.is_accepting()
+        return not self._matcher.is_stopped() and self._matcher.validate_tokens([token]) == 1
+
+    def mask(self, logits: Logits) -> None:
+        allowed = np.frombuffer(self._matcher.compute_logit_bias(), np.uint8)
+        self._require_health()
+        logits[allowed[: len(logits)] == 0] = -np.inf
+
+    def accept(self, token: int) -> None:
+        self._matcher.consume_token(token)
+        self._require_health()
+
+    def _require_health(self) -> None:
+        if self._matcher.is_error():
+            raise IncompleteOutputError(f"the schema could not be followed: {_first_line(self._matcher)}; simplify it")
+
+
+def _first_line(matcher: llguidance.LLMatcher) -> str:
+    return " ".join(matcher.get_error().split("<state>")[0].split())[:240]

@@ -1,0 +1,91 @@
+"""Which tokens each of the backend's slots holds, so that no prefix is computed twice.
+
+A slot keeps its tokens after its request has ended. A new request takes the longest prefix that any slot can give:
+part of a slot where the model can rewind, and a whole slot (a snapshot) where it cannot. A few slots are set aside
+for the prefixes that many requests share, which would otherwise be pushed out by the requests' own tails.
+"""
+
+from dataclasses import dataclass, field
+from itertools import count
+
+from llmkit.core.engine.sequence import common_length
+from llmkit.core.native.backend import Backend
+
+
+@dataclass(eq=False)
+class Slot:
+    number: int
+    set_aside: bool
+    tokens: list[int] = field(default_factory=list)
+    busy: bool = False
+    used_at: int = 0
+
+
+class PrefixCache:
+    def __init__(self, backend: Backend, slots: int, prefix_slots: int) -> None:
+        self._backend = backend
+        self._slots = [Slot(number, set_aside=number >= slots - prefix_slots) for number in range(slots)]
+        self._clock = count(1)
+
+    def match(self, tokens: list[int], limit: int) -> tuple[Slot | None, int]:
+        """The slot that can give the longest prefix of `tokens`, up to `limit`, and that prefix's length."""
+        best, longest = None, 0
+        for slot in self._slots:
+            if len(slot.tokens) > longest and slot.tokens[longest] == tokens[min(longest, len(tokens) - 1)]:
+                length = min(common_length(slot.tokens, tokens), limit)
+                if length > longest and (length == len(slot.tokens) or self._backend.can_rewind(slot.number, length)):
+                    best, longest = slot, length
+        return best, longest
+
+    def longest_seen(self, tokens: list[int]) -> int:
+        """How much of `tokens` some slot holds, whether or not it can give it."""
+        return max(common_length(slot.tokens, tokens) for slot in self._slots)
+
+    def acquire(self, donor: Slot | None, length: int) -> Slot:
+        """A slot for a running request, holding the donor's first `length` tokens."""
+        slot = self._fork(donor, length, set_aside=False)
+        slot.busy = True
+        return slot
+
+    def release(self, slot: Slot, *, keep: bool = True) -> None:
+        slot.busy = False
+        slot.used_at = next(self._clock)
+        if not keep:
+            self._clear(slot)
+
+    def snapshot(self, slot: Slot, length: int, *, set_aside: bool) -> None:
+        """Keep a running slot's first `length` tokens for other requests."""
+        prefix = slot.tokens[:length]
+        for other in self._slots:
+            if not other.busy and other.set_aside >= set_aside and other.tokens == prefix:
+                other.used_at = next(self._clock)
+                return
+        self._fork(slot, length, set_aside)
+
+    def evict(self) -> bool:
+        """Free the cells of the idle slot that is least likely to be wanted. False if there is none."""
+        idle = [slot for slot in self._slots if slot.tokens and not slot.busy]
+        if idle:
+            self._clear(min(idle, key=lambda slot: (slot.set_aside, slot.used_at)))
+        return bool(idle)
+
+    def _fork(self, donor: Slot | None, length: int, set_aside: bool) -> Slot:
+        if donor:
+            donor.used_at = next(self._clock)
+        idle = (slot for slot in self._slots if not slot.busy and slot.set_aside == set_aside)
+        target = min(idle, key=lambda slot: slot.used_at)
+        if target is not donor:
+            self._clear(target)
+        if donor:
+            if target is not donor:
+                self._backend.copy(donor.number, target.number, length)
+            elif length < len(donor.tokens):
+                self._backend.trim(donor.number, length)
+            target.tokens = donor.tokens[:length]
+        target.used_at = next(self._clock)
+        return target
+
+    def _clear(self, slot: Slot) -> None:
+        self._backend.trim(slot.number, 0)
+        slot.tokens = []
+        slot.used_at = 0

@@ -1,0 +1,201 @@
+"""Continuous batching: each step admits what has room, decodes one batch, and hands the logits out.
+
+llama.cpp owns the KV cells, and has the last word on whether a batch fits. When one does not, the pool grows; at its
+limit, idle prefixes are evicted; and then the youngest sequence is preempted, to resume before any new one starts.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from itertools import islice
+
+from llmkit.core.engine.prefix_cache import PrefixCache, Slot
+from llmkit.core.engine.sequence import Sequence, common_length
+from llmkit.core.errors import InferenceError, LlmkitError
+from llmkit.core.native.backend import AbortedError, Backend, CacheFullError, Chunk, Logits
+from llmkit.core.plan.planner import MIN_CONTEXT, Params
+
+_LOOK_AHEAD = 16
+_SPARE_CELLS = 16  # For each sequence, so that one is not admitted only to be preempted at once.
+_WORTH_WAITING_TOKENS = 3  # About what one more step costs.
+_WORTH_SNAPSHOT_TOKENS = 8
+
+
+@dataclass(eq=False)
+class _Running:
+    sequence: Sequence
+    slot: Slot
+    snapshots: list[int] = field(default_factory=list)
+    """The lengths, in order, at which this slot's prefix is to be kept for others."""
+
+    @property
+    def pending(self) -> int:
+        return len(self.sequence.tokens) - len(self.slot.tokens)
+
+
+class Scheduler:
+    def __init__(self, backend: Backend, params: Params) -> None:
+        self._backend = backend
+        self._params = params
+        self._cache = PrefixCache(backend, params.slots, params.prefix_slots)
+        self._waiting: deque[Sequence] = deque()
+        self._running: list[_Running] = []
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._waiting or self._running)
+
+    def add(self, sequence: Sequence) -> None:
+        self._waiting.append(sequence)
+
+    def drop_cancelled(self) -> None:
+        for running in [running for running in self._running if running.sequence.cancelled]:
+            self._finish(running)
+        for sequence in self._waiting:
+            if sequence.cancelled:
+                _end(sequence)
+        self._waiting = deque(sequence for sequence in self._waiting if not sequence.cancelled)
+
+    def step(self, abort: Callable[[], bool] = bool) -> None:
+        self._admit()
+        try:
+            batch, rows = self._decode(abort)
+        except AbortedError:
+            while self._running:
+                self._preempt(self._running[-1])
+        except LlmkitError as error:
+            while self._running:
+                self._finish(self._running[-1], error)
+            while self._cache.evict():
+                pass
+        else:
+            remaining = iter(rows)
+            for running, chunk in batch:
+                self._advance(running, chunk, list(islice(remaining, chunk.reads)))
+
+    def _admit(self) -> None:
+        passed_over: list[Sequence] = []
+        while self._waiting and len(passed_over) < _LOOK_AHEAD and self._wants_more():
+            sequence = self._waiting[0]
+            if passed_over and passed_over[-1].state == "preempted" and sequence.state == "waiting":
+                break
+            donor, length = self._cache.match(sequence.tokens, sequence.read_from)
+            if self._prefix_on_its_way(sequence) >= length + _WORTH_WAITING_TOKENS:
+                passed_over.append(self._waiting.popleft())
+            elif self._running and self._cells_for(sequence) > self._cell_limit(sequence):
+                break
+            else:
+                self._start(self._waiting.popleft(), donor, length)
+        self._waiting.extendleft(reversed(passed_over))
+
+    def _wants_more(self) -> bool:
+        pending = sum(running.pending for running in self._running)
+        return len(self._running) < self._params.parallel and pending < self._params.n_batch
+
+    def _prefix_on_its_way(self, sequence: Sequence) -> int:
+        """The longest prefix of `sequence` that a running sequence has yet to compute, and will then offer."""
+        longest = 0
+        for running in self._running:
+            if running.pending > 1:
+                common = min(common_length(running.sequence.tokens, sequence.tokens), sequence.read_from)
+                offers = [common] if self._backend.always_rewinds else running.snapshots
+                longest = max([longest, *(length for length in offers if len(running.slot.tokens) < length <= common)])
+        return longest
+
+    def _start(self, sequence: Sequence, donor: Slot | None, length: int) -> None:
+        snapshots = sorted(at for at in self._snapshot_lengths(sequence, length) if length < at <= len(sequence.tokens))
+        self._running.append(_Running(sequence, self._cache.acquire(donor, length), snapshots))
+        if sequence.state == "waiting":
+            sequence.cached_tokens = length
+            sequence.begin()
+        sequence.state = "running"
+
+    def _snapshot_lengths(self, sequence: Sequence, cached: int) -> set[int]:
+        lengths = {sequence.shared}
+        if not self._backend.always_rewinds:
+            forks = [min(self._cache.longest_seen(sequence.tokens), sequence.read_from)]
+            for other in islice(self._waiting, _LOOK_AHEAD):
+                forks.append(min(common_length(sequence.tokens, other.tokens), other.read_from))
+            lengths.update(length for length in forks if length >= cached + _WORTH_SNAPSHOT_TOKENS)
+        return lengths
+
+    def _cells_for(self, *more: Sequence) -> int:
+        """An estimate of the cells that the running sequences and `more` need, with shared prefixes counted once."""
+        lists = sorted(sequence.tokens for sequence in self._with_running(more))
+        return sum(map(len, lists)) - sum(map(common_length, lists, lists[1:])) + _SPARE_CELLS * len(lists)
+
+    def _cell_limit(self, *more: Sequence) -> int:
+        return max([self._params.ctx_size, *(sequence.context_size for sequence in self._with_running(more))])
+
+    def _with_running(self, more: Iterable[Sequence]) -> list[Sequence]:
+        return [*(running.sequence for running in self._running), *more]
+
+    def _decode(self, abort: Callable[[], bool]) -> tuple[list[tuple[_Running, Chunk]], list[Logits]]:
+        if any(running.pending > 1 for running in self._running) or not self._backend.capacity:
+            self._grow_to(self._cells_for())
+        while batch := self._next_batch():
+            try:
+                return batch, self._backend.decode([chunk for _, chunk in batch], abort)
+            except CacheFullError:
+                self._make_room()
+        return [], []
+
+    def _next_batch(self) -> list[tuple[_Running, Chunk]]:
+        """Sequences that need one token go first, so that a long prompt never stalls a reply."""
+        batch = []
+        tokens_left, reads_left = self._backend.batch_tokens, self._backend.batch_reads
+        for running in sorted(self._running, key=lambda running: running.pending > 1):
+            sequence, start = running.sequence, len(running.slot.tokens)
+            pause = running.snapshots[:1] if not self._backend.always_rewinds else []
+            end = min(len(sequence.tokens), start + tokens_left, sequence.read_from + reads_left, *pause)
+            if end > start:
+                reads = max(0, end - sequence.read_from)
+                batch.append((running, Chunk(running.slot.number, start, sequence.tokens[start:end], reads)))
+                tokens_left, reads_left = tokens_left - (end - start), reads_left - reads
+        return batch
+
+    def _grow_to(self, cells: int) -> bool:
+        size = min(max(MIN_CONTEXT, 1 << (cells - 1).bit_length()), self._cell_limit())
+        if not self._running or size <= self._backend.capacity:
+            return False
+        self._backend.grow(size)
+        return True
+
+    def _make_room(self) -> None:
+        if self._grow_to(self._backend.capacity + 1) or self._cache.evict():
+            return
+        if len(self._running) == 1:
+            raise InferenceError("the KV cache cannot hold even one request; raise --ctx")
+        self._preempt(self._running[-1])
+
+    def _advance(self, running: _Running, chunk: Chunk, rows: list[Logits]) -> None:
+        sequence, slot = running.sequence, running.slot
+        slot.tokens += chunk.tokens
+        while running.snapshots and running.snapshots[0] <= len(slot.tokens):
+            length = running.snapshots.pop(0)
+            self._cache.snapshot(slot, length, set_aside=length == sequence.shared)
+        try:
+            for logits in rows:
+                if sequence.consume(logits):
+                    self._finish(running)
+                    return
+                sequence.read_from += 1
+        except LlmkitError as error:
+            self._finish(running, error)
+
+    def _preempt(self, running: _Running) -> None:
+        self._running.remove(running)
+        self._cache.release(running.slot, keep=False)
+        running.sequence.state = "preempted"
+        self._waiting.appendleft(running.sequence)
+
+    def _finish(self, running: _Running, error: LlmkitError | None = None) -> None:
+        self._running.remove(running)
+        self._cache.release(running.slot)
+        running.sequence.error = error
+        _end(running.sequence)
+
+
+def _end(sequence: Sequence) -> None:
+    sequence.end()
+    sequence.state = "done"

@@ -1,0 +1,63 @@
+"""Scoring given continuations of one prompt.
+
+The continuations form a tree, and each of its nodes is computed once: a branch starts from the prefix cache where it
+leaves the branches before it, and a node's one row of logits scores all of that node's children.
+"""
+
+from collections.abc import Sequence as Items
+
+import numpy as np
+
+from llmkit.core.engine.prompt import EncodedPrompt
+from llmkit.core.engine.sequence import Sequence
+from llmkit.core.errors import InferenceError
+from llmkit.core.native.backend import Logits
+from llmkit.core.request import Score
+
+
+class _Node:
+    def __init__(self) -> None:
+        self.children: dict[int, _Node] = {}
+        self.logprob = 0.0
+        self.claimed = False
+
+
+class _Branch(Sequence):
+    def __init__(self, tokens: list[int], nodes: list[_Node], context_size: int, shared: int) -> None:
+        super().__init__(tokens, read_from=len(tokens) - len(nodes), context_size=context_size, shared=shared)
+        self._nodes = nodes
+
+    def consume(self, logits: Logits) -> bool:
+        top = logits.max()
+        total = float(top + np.log(np.exp(logits - top).sum()))
+        if not np.isfinite(total):
+            raise InferenceError("the model computes NaN, so its file is probably damaged; pull it again")
+        for token, child in self._nodes.pop(0).children.items():
+            child.logprob = float(logits[token]) - total
+        return not self._nodes
+
+
+class Scoring:
+    def __init__(self, prompt: EncodedPrompt, context_size: int, continuations: Items[Items[int]]) -> None:
+        root = _Node()
+        self._paths = [_walk(root, tokens) for tokens in continuations]
+        self.branches: list[Sequence] = []
+        # In reverse order a continuation comes before its own prefixes, and beside those that it shares most with.
+        for index in sorted(range(len(continuations)), key=lambda index: list(continuations[index]), reverse=True):
+            if nodes := [node for node in self._paths[index][:-1] if not node.claimed]:
+                for node in nodes:
+                    node.claimed = True
+                tokens = [*prompt.tokens, *continuations[index][:-1]]
+                self.branches.append(_Branch(tokens, nodes, context_size, prompt.shared))
+
+    def scores(self) -> list[Score]:
+        if any(branch.cancelled for branch in self.branches):
+            raise InferenceError("the scoring was cancelled, so it has no result")
+        return [Score(tuple(node.logprob for node in path[1:])) for path in self._paths]
+
+
+def _walk(root: _Node, tokens: Items[int]) -> list[_Node]:
+    path = [root]
+    for token in tokens:
+        path.append(path[-1].children.setdefault(token, _Node()))
+    return path

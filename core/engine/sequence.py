@@ -1,0 +1,44 @@
+"""The scheduler's unit of work."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence as Items
+from itertools import compress, count
+from operator import ne
+
+from llmkit.core.errors import LlmkitError
+from llmkit.core.native.backend import Logits
+from llmkit.core.request import State
+
+
+class Sequence(ABC):
+    """Tokens to compute, and what to do with the logits at their last positions.
+
+    Generation reads one row and appends a token. Scoring reads several rows. A drafter would append its guesses,
+    and read a row for each.
+    """
+
+    def __init__(self, tokens: list[int], *, read_from: int, context_size: int, shared: int = 0) -> None:
+        self.tokens = tokens
+        self.read_from = read_from
+        """The first position whose logits are still wanted, so the most tokens that the cache may supply."""
+        self.context_size = context_size
+        self.shared = shared
+        """How many leading tokens other requests are likely to have too."""
+        self.state: State = "waiting"
+        self.cached_tokens = 0
+        self.cancelled = False
+        self.error: LlmkitError | None = None
+
+    @abstractmethod
+    def consume(self, logits: Logits) -> bool:
+        """Take the row at `read_from`, and return whether the work is finished."""
+
+    def begin(self) -> None:  # noqa: B027
+        """Called when the sequence first runs, so that one that waits holds no native memory."""
+
+    def end(self) -> None:  # noqa: B027
+        """Called once, however the sequence ends."""
+
+
+def common_length(first: Items[int], second: Items[int]) -> int:
+    return next(compress(count(), map(ne, first, second)), min(len(first), len(second)))

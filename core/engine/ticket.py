@@ -1,0 +1,49 @@
+"""The caller's handle on one submitted request."""
+
+from collections.abc import Callable
+from itertools import count
+from typing import Generic, TypeVar
+
+from llmkit.core.engine.sequence import Sequence
+from llmkit.core.errors import UsageError
+from llmkit.core.request import State
+
+T_co = TypeVar("T_co", covariant=True)
+_ids = count(1)
+
+
+class Ticket(Generic[T_co]):
+    def __init__(self, sequences: list[Sequence], result: Callable[[], T_co], text: Callable[[], str] = str) -> None:
+        self.id = next(_ids)
+        self._sequences = sequences
+        self._result = result
+        self._text = text
+
+    @property
+    def state(self) -> State:
+        states = {sequence.state for sequence in self._sequences} or {"done"}
+        if len(states) == 1:
+            return states.pop()
+        return "preempted" if states == {"preempted", "done"} else "running"
+
+    @property
+    def done(self) -> bool:
+        return all(sequence.state == "done" for sequence in reversed(self._sequences))
+
+    @property
+    def text(self) -> str:
+        """The reply so far. Structured output here has not been validated yet."""
+        return self._text()
+
+    def result(self) -> T_co:
+        """The completion or the scores. A request that failed raises its error here."""
+        if not self.done:
+            raise UsageError(f"request {self.id} is still {self.state}; call engine.wait(ticket) first")
+        for sequence in self._sequences:
+            if sequence.error:
+                raise sequence.error
+        return self._result()
+
+    def _cancel(self) -> None:
+        for sequence in self._sequences:
+            sequence.cancelled = sequence.cancelled or sequence.state != "done"

@@ -1,0 +1,72 @@
+"""Where llmkit keeps its state, and how it writes files so that a crash leaves the old or the new."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Literal
+
+from llmkit.core.errors import WriteError
+from llmkit.core.notices import format_size
+
+
+def state_dir(kind: Literal["config", "data", "cache"]) -> Path:
+    if home := os.environ.get("LLMKIT_HOME"):
+        root = Path(home).expanduser().absolute()
+        return root / "cache" if kind == "cache" else root
+    import platformdirs
+
+    folders = platformdirs.PlatformDirs("llmkit", appauthor=False)
+    return {"config": folders.user_config_path, "data": folders.user_data_path, "cache": folders.user_cache_path}[kind]
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Report the block's OS errors as a failure to write `path`."""
+    try:
+        yield
+    except OSError as error:
+        cause = error.strerror or error
+        raise WriteError(f"cannot write {path}: {cause}; check the free space and permissions there") from error
+
+
+def sync(path: Path) -> None:
+    """Flush a file, or a folder's list of names, to the disk."""
+    if os.name == "nt" and path.is_dir():
+        return
+    descriptor = os.open(path, os.O_RDWR if os.name == "nt" else os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def replace_durably(finished: Path, path: Path) -> None:
+    sync(finished)
+    finished.replace(path)
+    sync(path.parent)
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    path = path.resolve()  # Renaming over a symbolic link would break it.
+    partial = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            partial.write_bytes(data)
+            with suppress(FileNotFoundError):
+                shutil.copymode(path, partial)
+            replace_durably(partial, path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+def require_space(folder: Path, needed_bytes: int, cure: str) -> None:
+    existing = next(parent for parent in (folder, *folder.absolute().parents) if parent.exists())
+    free_bytes = shutil.disk_usage(existing).free
+    if free_bytes < needed_bytes:
+        raise WriteError(
+            f"{folder} has {format_size(free_bytes)} free and {format_size(needed_bytes)} is needed; "
+            f"free some space or {cure}"
+        )

@@ -1,0 +1,1 @@
+"""One file a job, over one runner for many inputs."""

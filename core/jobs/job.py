@@ -1,0 +1,94 @@
+"""The runner that every job shares: many inputs through one scheduler, in order and in bounded memory."""
+
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Sequence
+from typing import Any, Generic, TypeAlias, TypeVar
+
+from llmkit.core.engine.engine import Engine
+from llmkit.core.engine.ticket import Ticket
+from llmkit.core.errors import IncompleteOutputError, InferenceError, InputError, InputTooLongError, LlmkitError
+from llmkit.core.request import Request, ScoreRequest
+
+T = TypeVar("T")
+Steps: TypeAlias = Generator[Sequence[Request | ScoreRequest], list[Any], T]
+"""A job's work on one input: it yields requests, is sent their results in the same order, and returns its own."""
+
+# These concern one input. Any other error would befall them all, and ends the run.
+_OWN_ERRORS = (InputError, InputTooLongError, IncompleteOutputError, InferenceError)
+_MAX_UNFINISHED = 128
+_MAX_HELD = 1024  # Finished results wait for a slow earlier one.
+
+
+class Job(ABC, Generic[T]):
+    @abstractmethod
+    def steps(self, engine: Engine, text: str) -> Steps[T]: ...
+
+    def run(self, engine: Engine, text: str) -> T:
+        (outcome,) = self.run_many(engine, [text])
+        if isinstance(outcome, LlmkitError):
+            raise outcome
+        return outcome
+
+    def run_many(
+        self, engine: Engine, texts: Iterable[str | LlmkitError], *, ready: Callable[[], bool] = lambda: True
+    ) -> Generator[T | LlmkitError, None, None]:
+        """One outcome for each input: its result, or the error that it caused or already was.
+
+        Inputs are read ahead. For a slow source, `ready` says whether the next can be had without waiting.
+        """
+        inputs, exhausted = iter(texts), False
+        tasks: deque[_Task[T]] = deque()
+        unfinished: list[_Task[T]] = []
+        try:
+            while tasks or not exhausted:
+                while not exhausted and len(unfinished) < _MAX_UNFINISHED and len(tasks) < _MAX_HELD:
+                    if tasks and (tasks[0].outcome or not ready()):
+                        break
+                    if (text := next(inputs, None)) is None:
+                        exhausted = True
+                    else:
+                        tasks.append(_Task(engine, _failing(text) if isinstance(text, LlmkitError) else self.steps(engine, text)))
+                        unfinished.append(tasks[-1])
+                if tasks and not tasks[0].outcome:
+                    engine.step()
+                unfinished = [task for task in unfinished if not task.advance()]
+                while tasks and tasks[0].outcome:
+                    yield tasks.popleft().outcome[0]
+        finally:
+            for task in unfinished:
+                task.cancel()
+
+
+def _failing(error: LlmkitError) -> Steps[Any]:
+    return error
+    yield
+
+
+class _Task(Generic[T]):
+    def __init__(self, engine: Engine, steps: Steps[T]) -> None:
+        self.outcome: list[T | LlmkitError] = []
+        """Empty until the task has ended."""
+        self._engine = engine
+        self._steps = steps
+        self._tickets: list[Ticket[Any]] | None = None
+        self.advance()
+
+    def advance(self) -> bool:
+        """Go on as far as the finished requests allow, and return whether the task has ended."""
+        try:
+            while not self.outcome and all(ticket.done for ticket in reversed(self._tickets or [])):
+                tickets, self._tickets = self._tickets, []
+                requests = next(self._steps) if tickets is None else self._steps.send([t.result() for t in tickets])
+                for request in requests:
+                    self._tickets.append(self._engine.submit(request))
+        except StopIteration as end:
+            self.outcome.append(end.value)
+        except _OWN_ERRORS as error:
+            self.cancel()
+            self.outcome.append(error)
+        return bool(self.outcome)
+
+    def cancel(self) -> None:
+        for ticket in self._tickets or []:
+            self._engine.cancel(ticket)

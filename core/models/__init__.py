@@ -1,0 +1,1 @@
+"""Naming, fetching, importing and storing models."""

@@ -1,0 +1,39 @@
+"""A Hugging Face checkpoint: a folder of safetensors with their config and tokenizer."""
+
+import json
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from llmkit.core.errors import ModelError
+
+_WEIGHTS = re.compile(r"model(-\d+-of-\d+)?\.safetensors")
+_DESCRIPTIONS = (
+    "config.json",
+    "generation_config.json",
+    "model.safetensors.index.json",
+    "tokenizer.json",
+    "tokenizer_config.json",
+    "chat_template.jinja",
+)
+
+
+def weight_names(names: Iterable[str]) -> list[str]:
+    return sorted(filter(_WEIGHTS.fullmatch, names))
+
+
+def description_names(names: Iterable[str]) -> list[str]:
+    """The small files, which tell whether the weights are worth fetching."""
+    return [name for name in names if name in _DESCRIPTIONS]
+
+
+def read_json(path: Path, *, required: bool = True) -> dict[str, Any]:
+    if not required and not path.exists():
+        return {}
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except FileNotFoundError as error:
+        raise ModelError(f"the model has no {path.name}, so it cannot be imported; choose a GGUF repo") from error
+    except (OSError, ValueError, TypeError) as error:
+        raise ModelError(f"cannot read {path} ({error}); download it again") from error

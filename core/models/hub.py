@@ -1,0 +1,76 @@
+"""Asking the Hugging Face Hub what a repo holds, and saying plainly why it would not answer."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+import huggingface_hub
+from huggingface_hub import constants, errors
+from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
+
+from llmkit.core.errors import ModelError, ModelRefusedError
+
+# The library prints its retries and hints to stderr, and the core must print nothing.
+logging.getLogger("huggingface_hub").setLevel(logging.CRITICAL)
+
+NETWORK_ERRORS = (httpx.TransportError,)
+
+
+@dataclass(frozen=True)
+class RemoteFile:
+    repo: str
+    name: str
+    size_bytes: int
+    digest: str
+    """A large file's SHA-256, or a small one's Git object id."""
+
+    @property
+    def url(self) -> str:
+        return huggingface_hub.hf_hub_url(self.repo, self.name)
+
+
+def list_files(repo: str) -> dict[str, RemoteFile]:
+    with hub_errors(repo):
+        entries = list(huggingface_hub.list_repo_tree(repo, recursive=True))
+    files = {
+        entry.path: RemoteFile(repo, entry.path, entry.size, entry.lfs.sha256 if entry.lfs else entry.blob_id)
+        for entry in entries
+        if isinstance(entry, huggingface_hub.RepoFile)
+    }
+    for file in files.values():  # Both become parts of paths on this machine.
+        if not file.digest.isalnum() or {"..", "/"} & set(PurePosixPath(file.name.replace("\\", "/")).parts):
+            raise ModelError(f"the Hub lists an unsafe file name in {repo}: {file.name!r}; choose another repo")
+    return files
+
+
+def head_commit(file: RemoteFile) -> str:
+    with hub_errors(file.repo):
+        commit = huggingface_hub.get_hf_file_metadata(file.url, retry_on_errors=True).commit_hash
+    if not commit or not commit.isalnum():
+        raise ModelError(f"{constants.ENDPOINT} names no commit for {file.repo}; check HF_ENDPOINT and any proxy")
+    return commit
+
+
+@contextmanager
+def hub_errors(repo: str) -> Iterator[None]:
+    try:
+        yield
+    except errors.GatedRepoError as error:
+        raise ModelRefusedError(
+            f"{repo} is gated; accept its terms at https://huggingface.co/{repo} and set HF_TOKEN"
+        ) from error
+    except (errors.RepositoryNotFoundError, errors.HFValidationError) as error:
+        raise ModelRefusedError(f"the Hub has no repo {repo}; check the name, or set HF_TOKEN if it is private") from error
+    except errors.HfHubHTTPError as error:
+        status = error.response.status_code
+        if status in (401, 403, 404):
+            raise ModelRefusedError(f"the Hub refuses {repo} (HTTP {status}); check HF_TOKEN and HF_ENDPOINT") from error
+        raise ModelError(f"the Hub failed on {repo} (HTTP {status}); try again later") from error
+    except errors.OfflineModeIsEnabled as error:
+        raise ModelError(f"{repo} is not on this machine and HF_HUB_OFFLINE is set; unset it") from error
+    except NETWORK_ERRORS as error:
+        raise ModelError(f"cannot reach {constants.ENDPOINT} for {repo} ({error}); check the network") from error
+    except (ValueError, KeyError) as error:
+        raise ModelError(f"{constants.ENDPOINT} gave an unreadable reply for {repo}; check any proxy") from error

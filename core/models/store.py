@@ -1,0 +1,88 @@
+"""The record of which models have been pulled: one small JSON file each, written only once the model is whole."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from llmkit.core.errors import ModelError
+from llmkit.core.files import state_dir, write_atomically
+from llmkit.core.models.reference import HubReference
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    path: Path
+    bytes: int
+    sha256: str
+
+    @classmethod
+    def measure(cls, path: Path) -> "ModelFile":
+        with path.open("rb") as file:
+            return cls(path, path.stat().st_size, hashlib.file_digest(file, "sha256").hexdigest())
+
+
+@dataclass(frozen=True)
+class StoredModel:
+    name: str
+    repo: str | None
+    quant: str | None
+    files: Sequence[ModelFile]
+    """More than one if the model is in shards."""
+
+    @property
+    def path(self) -> Path:
+        return self.files[0].path
+
+    @property
+    def bytes(self) -> int:
+        return sum(file.bytes for file in self.files)
+
+    @property
+    def sha256(self) -> str:
+        """Of the file at `path`."""
+        return self.files[0].sha256
+
+
+def repo_folder(repo: str) -> Path:
+    return state_dir("data") / "models" / repo.lower().replace("/", "--")
+
+
+def find(reference: HubReference) -> StoredModel | None:
+    """With no quantisation named, the first one pulled: results should not change because another was added."""
+    matches = (model for model in stored_in(repo_folder(reference.repo)) if reference.quant in (None, model.quant))
+    return next(matches, None)
+
+
+def stored_in(folder: Path) -> Iterator[StoredModel]:
+    """The models whose files are all still there, oldest first."""
+    for record in sorted(folder.glob("*.json"), key=lambda path: path.stat().st_mtime_ns):
+        model = _read(record)
+        if model and all(file.path.is_file() and file.path.stat().st_size == file.bytes for file in model.files):
+            yield model
+
+
+def register(model: StoredModel) -> None:
+    folder = repo_folder(str(model.repo))
+    # Our own files are named relative to the record, so that the whole store can be moved.
+    files = [
+        {"path": file.path.name if file.path.parent == folder else str(file.path), "bytes": file.bytes, "sha256": file.sha256}
+        for file in model.files
+    ]
+    record = {"format": FORMAT, "name": model.name, "repo": model.repo, "quant": model.quant, "files": files}
+    write_atomically(folder / f"{model.quant}.json", json.dumps(record, indent=2).encode())
+
+
+def _read(path: Path) -> StoredModel | None:
+    """None for a damaged record, which the next pull replaces."""
+    try:
+        record = json.loads(path.read_bytes())
+        if record["format"] > FORMAT:
+            raise ModelError(f"{path} has format {record['format']}, and this release reads {FORMAT}; upgrade llmkit")
+        files = [ModelFile(path.parent / file["path"], file["bytes"], file["sha256"]) for file in record["files"]]
+        return StoredModel(record["name"], record["repo"], record["quant"], files) if files else None
+    except (OSError, ValueError, LookupError, TypeError):
+        return None

@@ -1,0 +1,132 @@
+"""A llama.cpp context: the `Backend` that really computes.
+
+llama.cpp clears its whole KV cache when it allocates it, which costs both time and resident memory. So the context
+starts empty, and is replaced by a larger one when the scheduler needs more.
+"""
+
+import ctypes
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from llmkit.core.errors import DoesNotFitError, InferenceError
+from llmkit.core.native.backend import AbortedError, CacheFullError, Chunk, Logits
+from llmkit.core.native.library import first_error, forget_errors, llama
+from llmkit.core.native.model import Model
+from llmkit.core.plan.planner import Params
+
+_GGML_TYPES = {"f32": 0, "f16": 1, "q4_0": 2, "q4_1": 3, "q5_0": 6, "q5_1": 7, "q8_0": 8, "iq4_nl": 20, "bf16": 30}
+_NO_ROOM, _ABORTED = 1, 2
+# The abort callback runs after every graph node, which would slow a short step more than waiting for it is worth.
+_ABORTABLE_TOKENS = 16
+
+
+class Context:
+    def __init__(self, model: Model, params: Params) -> None:
+        self.capacity = 0
+        self.batch_tokens = 0
+        self.batch_reads = params.outputs
+        self.always_rewinds = not model.recurrent and not model.sliding_window
+        self._model = model
+        self._params = params
+        self._context: Any = None
+        self._memory: Any = None
+        self._batch: Any = None
+
+    def grow(self, cells: int) -> None:
+        state = self._saved_state()
+        self.close()
+        self._allocate(cells)
+        if state is not None and not llama.llama_state_set_data(self._context, _bytes_pointer(state), state.size):
+            raise InferenceError(f"cannot move the context into a larger one: {first_error()}; set --ctx {cells}")
+
+    def decode(self, chunks: Sequence[Chunk], abort: Callable[[], bool]) -> list[Logits]:
+        rows = self._fill_batch(chunks)
+        abortable = sum(len(chunk.tokens) for chunk in chunks) > _ABORTABLE_TOKENS
+        callback = llama.ggml_abort_callback((lambda _: abort()) if abortable else 0)
+        llama.llama_set_abort_callback(self._context, callback, None)
+        forget_errors()
+        status = llama.llama_process(self._context, llama.LLAMA_PROCESS_TYPE_DECODE, self._batch)
+        llama.llama_synchronize(self._context)
+        if status == _NO_ROOM:
+            raise CacheFullError
+        if status == _ABORTED:
+            raise AbortedError
+        if status:
+            raise InferenceError(f"inference failed: {first_error()}; try a smaller --ubatch or another model")
+        return [self._logits(row) for row in rows]
+
+    def can_rewind(self, slot: int, length: int) -> bool:
+        if self._model.recurrent:
+            return False
+        # llama.cpp recycles cells that have left a sliding window, and would rewind past them without complaint.
+        oldest: int = llama.llama_memory_seq_pos_min(self._memory, slot)
+        return oldest <= max(0, length - self._model.sliding_window)
+
+    def copy(self, source: int, target: int, length: int) -> None:
+        llama.llama_memory_seq_cp(self._memory, source, target, 0, length)
+
+    def trim(self, slot: int, length: int) -> None:
+        if self._context and not llama.llama_memory_seq_rm(self._memory, slot, length, -1):
+            raise InferenceError(f"llama.cpp cannot rewind this model to token {length}; please report this")
+
+    def close(self) -> None:
+        if self._context:
+            llama.llama_batch_ext_free(self._batch)
+            llama.llama_free(self._context)
+        self._context = self._memory = self._batch = None
+        self.capacity = 0
+
+    def _allocate(self, cells: int) -> None:
+        params = self._params
+        settings = llama.llama_context_default_params()
+        settings.n_ctx = max(cells, params.slots)
+        settings.n_batch, settings.n_ubatch = params.n_batch, params.n_ubatch
+        settings.n_seq_max = params.slots
+        settings.n_outputs_max = params.outputs
+        settings.n_threads, settings.n_threads_batch = params.threads, params.threads_batch
+        settings.type_k, settings.type_v = _GGML_TYPES[params.cache_type_k], _GGML_TYPES[params.cache_type_v]
+        flash = llama.LLAMA_FLASH_ATTN_TYPE_AUTO if params.flash_attn else llama.LLAMA_FLASH_ATTN_TYPE_DISABLED
+        settings.flash_attn_type = flash
+        settings.kv_unified = True  # Without it, slots cannot share a prefix, and each gets only its part of the cells.
+        settings.swa_full = True
+        settings.no_perf = True
+        forget_errors()
+        self._context = llama.llama_init_from_model(self._model.pointer, settings)
+        if not self._context:
+            raise DoesNotFitError(f"cannot make a context of {cells} tokens: {first_error()}; lower --ctx")
+        self._memory = llama.llama_get_memory(self._context)
+        self._batch = llama.llama_batch_ext_init(self._context)
+        self.capacity = llama.llama_n_ctx(self._context)
+        self.batch_tokens = llama.llama_n_batch(self._context)
+
+    def _saved_state(self) -> np.ndarray[Any, Any] | None:
+        if not self._context:
+            return None
+        state = np.empty(llama.llama_state_get_size(self._context), np.uint8)
+        return state[: llama.llama_state_get_data(self._context, _bytes_pointer(state), state.size)]
+
+    def _fill_batch(self, chunks: Sequence[Chunk]) -> list[int]:
+        """Return the batch's rows that will have logits."""
+        batch, position, rows = self._batch, ctypes.c_int32(), []
+        llama.llama_batch_ext_clear(batch)
+        for chunk in chunks:
+            for offset, token in enumerate(chunk.tokens):
+                row = llama.llama_batch_ext_add_token(batch, chunk.slot, token)
+                if row < 0:
+                    raise InferenceError(f"llama.cpp refused token {token} in slot {chunk.slot}; please report this")
+                position.value = chunk.start + offset
+                llama.llama_batch_ext_set_pos(batch, row, ctypes.byref(position))
+                if offset >= len(chunk.tokens) - chunk.reads:
+                    llama.llama_batch_ext_set_output_logits(batch, row, True)
+                    rows.append(row)
+        return rows
+
+    def _logits(self, row: int) -> Logits:
+        address = ctypes.addressof(llama.llama_get_logits_ith(self._context, row).contents)
+        return np.frombuffer((ctypes.c_float * self._model.tokenizer.size).from_address(address), np.float32)
+
+
+def _bytes_pointer(array: np.ndarray[Any, Any]) -> Any:
+    return array.ctypes.data_as(ctypes.POINTER(ctypes.c_uint8))

@@ -1,0 +1,1 @@
+"""What a model needs, what the machine has, and the launch numbers that follow."""

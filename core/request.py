@@ -1,0 +1,88 @@
+"""What is asked of the engine, and what comes back."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, Literal, TypedDict
+
+from llmkit.core.sampling import Sampling
+
+FinishReason = Literal["eos", "stop", "max_tokens", "context_full", "cancelled"]
+State = Literal["waiting", "running", "preempted", "done"]
+Schema = Mapping[str, Any] | bool
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+Prompt = str | Sequence[Message] | Sequence[int]
+
+
+@dataclass(frozen=True)
+class Prompted:
+    """Text is one user message, or with `raw` the whole prompt. Token ids go to the model as they are."""
+
+    prompt: Prompt
+    _: KW_ONLY
+    system: str | None = None
+    raw: bool = False
+    reply_start: str = ""
+    """Text that the reply is taken to have begun with. It is not repeated in the result."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request(Prompted):
+    """Generate a reply."""
+
+    sampling: Sampling = field(default_factory=Sampling)
+    grammar: str | None = None
+    schema: Schema | None = None
+    think: bool = False
+
+
+class RequestOptions(TypedDict, total=False):
+    """The keyword fields of `Request`."""
+
+    system: str | None
+    raw: bool
+    reply_start: str
+    sampling: Sampling
+    grammar: str | None
+    schema: Schema | None
+    think: bool
+
+
+@dataclass(frozen=True)
+class ScoreRequest(Prompted):
+    """Say how likely each continuation (text or token ids) is as the start of the reply."""
+
+    continuations: Sequence[str | Sequence[int]]
+
+
+@dataclass(frozen=True)
+class Completion:
+    text: str
+    finish_reason: FinishReason
+    prompt_tokens: int
+    cached_tokens: int
+    generated_tokens: int
+    tokens: tuple[int, ...] = ()
+    """The generated ids, without the one that ended the reply."""
+    data: Any = None
+    """The parsed and validated reply, when a schema was given."""
+    reasoning: str = ""
+    seed: int | None = None
+    """The seed that repeats this reply, or None if it was greedy."""
+
+
+@dataclass(frozen=True)
+class Score:
+    """The natural-log probability of each token of one continuation."""
+
+    token_logprobs: tuple[float, ...]
+
+    @property
+    def logprob(self) -> float:
+        return sum(self.token_logprobs)

@@ -1,0 +1,82 @@
+"""Chat templates: Jinja from a model's file, which is a stranger's code, so it runs in a sandbox."""
+
+import json
+from collections.abc import Sequence
+from datetime import datetime
+from functools import cached_property
+from typing import Any, NoReturn
+
+import jinja2
+import jinja2.ext
+import jinja2.nodes
+import jinja2.parser
+import jinja2.sandbox
+
+from llmkit.core.errors import UsageError
+from llmkit.core.request import Message
+
+_PROBE = "llmkit-probe"
+
+
+class ChatTemplate:
+    def __init__(self, source: str, *, bos_token: str = "", eos_token: str = "") -> None:
+        self.source = source
+        self._tokens = {"bos_token": bos_token, "eos_token": eos_token}
+
+    def render(self, messages: Sequence[Message], *, add_generation_prompt: bool = True, think: bool = False) -> str:
+        if messages and messages[0].role == "system" and not self._has_system_role:
+            messages = _fold_system(messages)
+        try:
+            return self._compiled.render(
+                messages=[{"role": message.role, "content": message.content} for message in messages],
+                add_generation_prompt=add_generation_prompt,
+                enable_thinking=think,
+                thinking=think,
+                **self._tokens,
+            )
+        except Exception as error:  # A template can raise whatever Python can.
+            cause = " ".join(str(error).split()) or type(error).__name__
+            raise UsageError(f"the chat template failed: {cause}; give a working one with --chat-template") from error
+
+    @cached_property
+    def _compiled(self) -> jinja2.Template:
+        environment = jinja2.sandbox.ImmutableSandboxedEnvironment(
+            trim_blocks=True, lstrip_blocks=True, extensions=[jinja2.ext.loopcontrols, _GenerationTag]
+        )
+        environment.filters.update(tojson=_to_json, from_json=json.loads)
+        environment.globals.update(raise_exception=_raise, strftime_now=lambda form: datetime.now().strftime(form))
+        return environment.from_string(self.source)
+
+    @cached_property
+    def _has_system_role(self) -> bool:
+        """Some templates refuse a system message, and some leave it out without a word."""
+        messages = [{"role": "system", "content": _PROBE}, {"role": "user", "content": "Hello"}]
+        try:
+            return _PROBE in self._compiled.render(messages=messages, add_generation_prompt=True, **self._tokens)
+        except Exception:
+            return False
+
+
+def _fold_system(messages: Sequence[Message]) -> list[Message]:
+    system, *rest = messages
+    if rest and rest[0].role == "user":
+        return [Message("user", f"{system.content}\n\n{rest[0].content}"), *rest[1:]]
+    return [Message("user", system.content), *rest]
+
+
+def _to_json(value: Any, ensure_ascii: bool = False, **options: Any) -> str:
+    return json.dumps(value, ensure_ascii=ensure_ascii, **options)
+
+
+def _raise(message: str) -> NoReturn:
+    raise jinja2.TemplateError(message)
+
+
+class _GenerationTag(jinja2.ext.Extension):
+    """`{% generation %}` marks the assistant's text for training, and changes nothing here."""
+
+    tags = {"generation"}  # noqa: RUF012
+
+    def parse(self, parser: jinja2.parser.Parser) -> list[jinja2.nodes.Node]:
+        next(parser.stream)
+        return parser.parse_statements(("name:endgeneration",), drop_needle=True)

@@ -1,0 +1,74 @@
+"""Open language models on your own machine. See docs/api.md.
+
+Names are imported on first use, so that `llmkit --help` does not pay for llama.cpp.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from llmkit.core.engine.engine import Engine as Engine
+    from llmkit.core.engine.engine import Stream as Stream
+    from llmkit.core.engine.ticket import Ticket as Ticket
+    from llmkit.core.errors import DoesNotFitError as DoesNotFitError
+    from llmkit.core.errors import IncompleteOutputError as IncompleteOutputError
+    from llmkit.core.errors import InferenceError as InferenceError
+    from llmkit.core.errors import InputError as InputError
+    from llmkit.core.errors import InputTooLongError as InputTooLongError
+    from llmkit.core.errors import LlmkitError as LlmkitError
+    from llmkit.core.errors import ModelError as ModelError
+    from llmkit.core.errors import UsageError as UsageError
+    from llmkit.core.errors import WriteError as WriteError
+    from llmkit.core.jobs.job import Job as Job
+    from llmkit.core.jobs.run import Run as Run
+    from llmkit.core.models.pull import pull as pull
+    from llmkit.core.models.store import StoredModel as StoredModel
+    from llmkit.core.native.tokenizer import Tokenizer as Tokenizer
+    from llmkit.core.notices import Progress as Progress
+    from llmkit.core.plan.options import CacheType as CacheType
+    from llmkit.core.plan.options import EngineOptions as EngineOptions
+    from llmkit.core.plan.options import Mode as Mode
+    from llmkit.core.plan.planner import Params as Params
+    from llmkit.core.request import Completion as Completion
+    from llmkit.core.request import Message as Message
+    from llmkit.core.request import Request as Request
+    from llmkit.core.request import Score as Score
+    from llmkit.core.request import ScoreRequest as ScoreRequest
+    from llmkit.core.sampling import Sampling as Sampling
+    from llmkit.core.text.decoding import MAX_INPUT_BYTES as MAX_INPUT_BYTES
+    from llmkit.core.text.decoding import decode_lines as decode_lines
+    from llmkit.core.text.decoding import decode_text as decode_text
+    from llmkit.core.text.decoding import read_text as read_text
+
+__version__ = "0.1.0"
+
+_MODULES = {
+    "engine.engine": "Engine Stream",
+    "engine.ticket": "Ticket",
+    "errors": "DoesNotFitError IncompleteOutputError InferenceError InputError InputTooLongError "
+    "LlmkitError ModelError UsageError WriteError",
+    "jobs.job": "Job",
+    "jobs.run": "Run",
+    "models.pull": "pull",
+    "models.store": "StoredModel",
+    "native.tokenizer": "Tokenizer",
+    "notices": "Progress",
+    "plan.options": "CacheType EngineOptions Mode",
+    "plan.planner": "Params",
+    "request": "Completion Message Request Score ScoreRequest",
+    "sampling": "Sampling",
+    "text.decoding": "MAX_INPUT_BYTES decode_lines decode_text read_text",
+}
+_HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}
+
+if not TYPE_CHECKING:
+    __all__ = sorted(_HOMES)
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'llmkit' has no attribute '{name}'")
+        globals()[name] = value = getattr(import_module(f"llmkit.core.{_HOMES[name]}"), name)
+        return value
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]
