@@ -92,7 +92,9 @@ class Engine:
         raw: bool = False,
         reply_start: str = "",
     ) -> list[Score]:
-        return self.wait(self.submit(ScoreRequest(prompt, continuations, system=system, raw=raw, reply_start=reply_start)))
+        return self.wait(
+            self.submit(ScoreRequest(prompt, continuations, system=system, raw=raw, reply_start=reply_start))
+        )
 
     @overload
     def submit(self, request: Request) -> Ticket[Completion]: ...

@@ -33,7 +33,9 @@ class LoadedModel:
     def __init__(self, path: Path, options: EngineOptions, chat_template: str | None) -> None:
         header = read_header(path)
         if header.metadata.get(f"{header.architecture}.attention.causal") is False or not header.vocabulary_size:
-            raise ModelError(f"{path} is a '{header.architecture}' model, which cannot write text; choose a language model")
+            raise ModelError(
+                f"{path} is a '{header.architecture}' model, which cannot write text; choose a language model"
+            )
         plan = make_plan(header, probe_machine(), options)
         for warning in plan.warnings:
             log.warning("%s", warning.message)

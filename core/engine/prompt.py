@@ -54,7 +54,9 @@ class PromptEncoder:
         bos, eos = (tokenizer.decode([] if t is None else [t], special=True) for t in (tokenizer.bos, tokenizer.eos))
         return ChatTemplate(source, bos_token=bos, eos_token=eos)
 
-    def encode(self, request: Prompted, *, think: bool = False, constrained: bool = False, note: str = "") -> EncodedPrompt:
+    def encode(
+        self, request: Prompted, *, think: bool = False, constrained: bool = False, note: str = ""
+    ) -> EncodedPrompt:
         """`note` is added to the last message."""
         prompt = request.prompt
         if not len(prompt):

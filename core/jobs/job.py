@@ -48,7 +48,9 @@ class Job(ABC, Generic[T]):
                     if (text := next(inputs, None)) is None:
                         exhausted = True
                     else:
-                        tasks.append(_Task(engine, _failing(text) if isinstance(text, LlmkitError) else self.steps(engine, text)))
+                        tasks.append(
+                            _Task(engine, _failing(text) if isinstance(text, LlmkitError) else self.steps(engine, text))
+                        )
                         unfinished.append(tasks[-1])
                 if tasks and not tasks[0].outcome:
                     engine.step()

@@ -80,7 +80,9 @@ def _understanding(name: str) -> Iterator[None]:
     try:
         yield
     except (LookupError, TypeError, ValueError, AttributeError) as error:
-        raise ModelError(f"cannot make sense of the config or tokenizer of {name} ({error!r}); choose a GGUF repo") from error
+        raise ModelError(
+            f"cannot make sense of the config or tokenizer of {name} ({error!r}); choose a GGUF repo"
+        ) from error
 
 
 def _head_size(config: dict[str, Any]) -> int:

@@ -26,7 +26,9 @@ def fetch(reference: HubReference, on_progress: OnProgress) -> StoredModel:
     if checkpoint.weight_names(files):
         return _import(reference, files, on_progress)
     if ready_made:
-        raise ModelRefusedError(f"{reference.repo} has no {reference.quant}; choose from {', '.join(sorted(ready_made))}")
+        raise ModelRefusedError(
+            f"{reference.repo} has no {reference.quant}; choose from {', '.join(sorted(ready_made))}"
+        )
     raise ModelRefusedError(f"{reference.repo} holds neither GGUF nor safetensors weights; choose another repo")
 
 
@@ -41,7 +43,9 @@ def _fetch_gguf(reference: HubReference, quant: str, shards: list[RemoteFile], o
     folder = download(shards, on_progress)
     read_header(folder / shards[0].name)
     files = [
-        ModelFile(folder / s.name, s.size_bytes, s.digest) if len(s.digest) == 64 else ModelFile.measure(folder / s.name)
+        ModelFile(folder / s.name, s.size_bytes, s.digest)
+        if len(s.digest) == 64
+        else ModelFile.measure(folder / s.name)
         for s in shards
     ]
     return StoredModel(reference.name, reference.repo, quant, files)

@@ -62,11 +62,15 @@ def hub_errors(repo: str) -> Iterator[None]:
             f"{repo} is gated; accept its terms at https://huggingface.co/{repo} and set HF_TOKEN"
         ) from error
     except (errors.RepositoryNotFoundError, errors.HFValidationError) as error:
-        raise ModelRefusedError(f"the Hub has no repo {repo}; check the name, or set HF_TOKEN if it is private") from error
+        raise ModelRefusedError(
+            f"the Hub has no repo {repo}; check the name, or set HF_TOKEN if it is private"
+        ) from error
     except errors.HfHubHTTPError as error:
         status = error.response.status_code
         if status in (401, 403, 404):
-            raise ModelRefusedError(f"the Hub refuses {repo} (HTTP {status}); check HF_TOKEN and HF_ENDPOINT") from error
+            raise ModelRefusedError(
+                f"the Hub refuses {repo} (HTTP {status}); check HF_TOKEN and HF_ENDPOINT"
+            ) from error
         raise ModelError(f"the Hub failed on {repo} (HTTP {status}); try again later") from error
     except errors.OfflineModeIsEnabled as error:
         raise ModelError(f"{repo} is not on this machine and HF_HUB_OFFLINE is set; unset it") from error

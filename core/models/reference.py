@@ -37,5 +37,7 @@ def parse_reference(reference: str | PathLike[str]) -> Path | HubReference:
         return path
     if "/" not in name:
         names = ", ".join(entry.name for entry in catalogue())
-        raise ModelError(f"there is no model named '{name}'; give a GGUF file, a Hub repo (owner/repo) or one of {names}")
+        raise ModelError(
+            f"there is no model named '{name}'; give a GGUF file, a Hub repo (owner/repo) or one of {names}"
+        )
     return HubReference(name, name, quant)

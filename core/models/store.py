@@ -69,7 +69,11 @@ def register(model: StoredModel) -> None:
     folder = repo_folder(str(model.repo))
     # Our own files are named relative to the record, so that the whole store can be moved.
     files = [
-        {"path": file.path.name if file.path.parent == folder else str(file.path), "bytes": file.bytes, "sha256": file.sha256}
+        {
+            "path": file.path.name if file.path.parent == folder else str(file.path),
+            "bytes": file.bytes,
+            "sha256": file.sha256,
+        }
         for file in model.files
     ]
     record = {"format": FORMAT, "name": model.name, "repo": model.repo, "quant": model.quant, "files": files}

@@ -51,7 +51,9 @@ def _steps(stage: dict[str, Any] | None, key: str) -> list[dict[str, Any]]:
 def _pre_tokenizer(tokenizer: dict[str, Any]) -> str:
     steps = [step for step in _steps(tokenizer.get("pre_tokenizer"), "pretokenizers") if step.get("use_regex", True)]
     shape = tuple(step.get("pattern", {}).get("Regex", step["type"]) for step in steps)
-    if shape not in _PRE_TOKENIZERS or any(s.get("add_prefix_space") or s.get("individual_digits") is False for s in steps):
+    if shape not in _PRE_TOKENIZERS or any(
+        s.get("add_prefix_space") or s.get("individual_digits") is False for s in steps
+    ):
         raise ModelError("llama.cpp does not know how this model's tokenizer splits text; choose a GGUF repo")
     return _PRE_TOKENIZERS[shape]
 

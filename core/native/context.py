@@ -125,7 +125,8 @@ class Context:
 
     def _logits(self, row: int) -> Logits:
         address = ctypes.addressof(llama.llama_get_logits_ith(self._context, row).contents)
-        return np.frombuffer((ctypes.c_float * self._model.tokenizer.size).from_address(address), np.float32)
+        values: Any = (ctypes.c_float * self._model.tokenizer.size).from_address(address)
+        return np.frombuffer(values, np.float32)
 
 
 def _bytes_pointer(array: np.ndarray[Any, Any]) -> Any:

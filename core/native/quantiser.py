@@ -21,7 +21,9 @@ _BUFFER_BYTES = 128 * 2**20
 
 def quantise(source: Path, target: Path, quantisation: str, threads: int, on_written: Callable[[int], None]) -> None:
     command = [sys.executable, "-P", "-m", __name__, str(source), str(target), quantisation, str(threads)]
-    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as child:
+    with subprocess.Popen(
+        command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+    ) as child:
         try:
             while True:
                 try:

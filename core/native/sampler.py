@@ -33,7 +33,9 @@ class _NativeSampler:
         array = llama.llama_token_data_array(data, len(candidates), -1, False)
         llama.llama_sampler_apply(self._pointer, ctypes.byref(array))
         # A sampler may point the array at a buffer of its own.
-        result = (ctypes.c_char * (array.size * _CANDIDATE.itemsize)).from_address(ctypes.addressof(array.data.contents))
+        result = (ctypes.c_char * (array.size * _CANDIDATE.itemsize)).from_address(
+            ctypes.addressof(array.data.contents)
+        )
         return np.frombuffer(result, _CANDIDATE).copy(), array.selected
 
 

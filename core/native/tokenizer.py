@@ -124,7 +124,7 @@ class Tokenizer:
             pieces = map(self.piece, self._tokenize(character, special=False, continuing=False))
             if character.encode() not in b"".join(pieces):
                 raise InputError(
-                    f"this model's vocabulary cannot spell the character U+{ord(character):04X}; remove it from the text"
+                    f"this model's vocabulary cannot spell U+{ord(character):04X}; remove it from the text"
                 )
 
 

@@ -22,7 +22,7 @@ def memory_room_bytes(root: Path = Path("/")) -> int | None:
         used = _read(folder / "memory.current") or _read(folder / "memory.usage_in_bytes")
         if limit.isdigit() and used.isdigit():
             stat = dict(line.partition(" ")[::2] for line in _read(folder / "memory.stat").splitlines())
-            cache = sum(int(stat.get(f"total_{key}") or stat.get(key, 0)) for key in ("active_file", "inactive_file"))
+            cache = sum(int(stat.get(f"total_{key}") or stat.get(key, "0")) for key in ("active_file", "inactive_file"))
             rooms.append(max(0, int(limit) - max(0, int(used) - cache)))
     return min(rooms, default=None)
 

@@ -92,7 +92,9 @@ def _marked_encoding(data: bytes) -> str | None:
 
 def _is_binary(data: bytes) -> bool:
     start = data[:4096]
-    return b"\0" in data or bool(_BINARY_SIGNATURE.match(data)) or len(_CONTROL_BYTES.findall(start)) > len(start) / 16 + 2
+    return (
+        b"\0" in data or bool(_BINARY_SIGNATURE.match(data)) or len(_CONTROL_BYTES.findall(start)) > len(start) / 16 + 2
+    )
 
 
 def _is_mostly_utf8(data: bytes, error: UnicodeDecodeError) -> bool:

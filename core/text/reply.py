@@ -12,7 +12,9 @@ from llmkit.core.text.reasoning import ThoughtMarkers
 
 
 class Reply:
-    def __init__(self, stops: Sequence[str] = (), markers: ThoughtMarkers | None = None, thinking: bool = False) -> None:
+    def __init__(
+        self, stops: Sequence[str] = (), markers: ThoughtMarkers | None = None, thinking: bool = False
+    ) -> None:
         """With `markers` the reply may open with a thought; with `thinking` the prompt has opened one already."""
         self.text = ""
         self.reasoning = ""

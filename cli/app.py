@@ -1,0 +1,55 @@
+"""The `llmkit` command."""
+
+import sys
+from importlib import import_module
+from typing import Annotated, NoReturn
+
+import typer
+
+import llmkit
+from llmkit.cli import output
+from llmkit.cli.errors import exit_code_of
+from llmkit.cli.groups import expand_groups
+
+# Each is the function, or the group of subcommands, of that name in the module of that name.
+COMMANDS = ("run", "pull")
+
+
+def build(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        name="llmkit",
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    app.callback(invoke_without_command=True)(_root)
+    for name in names:
+        identifier = name.replace("-", "_")
+        command = getattr(import_module(f"llmkit.cli.{identifier}"), identifier)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(expand_groups(command))
+    return app
+
+
+def _root(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+) -> None:
+    """Open language models on your own machine, as Unix filters.
+
+    \b
+    Example:
+      git diff | llmkit run "Write a commit message for this change."
+    """
+    if version or not context.invoked_subcommand:
+        output.write_line(f"llmkit {llmkit.__version__}" if version else context.get_help())
+        raise typer.Exit
+
+
+def main() -> NoReturn:
+    # Building a command costs time, so only the one that was named is built.
+    named = tuple(name for name in COMMANDS if sys.argv[1:2] == [name])
+    sys.exit(exit_code_of(lambda: build(named or COMMANDS)(prog_name="llmkit", standalone_mode=False)))

@@ -1,0 +1,35 @@
+"""How a generated reply is shown, by `run` and by `chat`."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import llmkit
+from llmkit.cli import output
+
+
+def fields(completion: "llmkit.Completion") -> dict[str, Any]:
+    names = ["text", "finish_reason", "prompt_tokens", "cached_tokens", "generated_tokens"]
+    names += ["reasoning"] * bool(completion.reasoning) + ["seed"] * (completion.seed is not None)
+    return {name: getattr(completion, name) for name in names}
+
+
+def fault(completion: "llmkit.Completion") -> llmkit.LlmkitError | None:
+    if completion.finish_reason != "context_full":
+        return None
+    size = completion.prompt_tokens + completion.generated_tokens
+    return llmkit.IncompleteOutputError(
+        f"the reply was cut short when the context of {size} tokens filled; raise --ctx"
+    )
+
+
+def stream(pieces: Iterable[str], *, as_markdown: bool) -> None:
+    if as_markdown and output.is_terminal():
+        from llmkit.cli import markdown
+
+        markdown.stream(pieces)
+        return
+    last = ""
+    for last in pieces:
+        output.write(last)
+    if not last.endswith("\n"):
+        output.write("\n")

@@ -1,0 +1,56 @@
+import pytest
+from hypothesis import settings
+
+import llmkit
+from support import tiny
+from support.hub import Hub
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Each test has state and a working folder of its own."""
+    monkeypatch.setenv("LLMKIT_HOME", str(tmp_path / "home"))
+    for name in ("LLMKIT_MODEL", "LLMKIT_MODE", "NO_COLOR"):
+        monkeypatch.delenv(name, raising=False)
+    (tmp_path / "work").mkdir()
+    monkeypatch.chdir(tmp_path / "work")
+    return tmp_path / "home"
+
+
+def pull_into(folder, name):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("LLMKIT_HOME", str(folder))
+        return llmkit.pull(name).path
+
+
+@pytest.fixture(scope="session")
+def small_model(tmp_path_factory):
+    """A real model, imported afresh. At F16, the layout of a batch barely moves its logits."""
+    return pull_into(tmp_path_factory.mktemp("store"), "smollm2-135m:F16")
+
+
+@pytest.fixture(scope="session")
+def tiny_models(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tiny")
+    return {name: tiny.write_model(folder / f"{name}.gguf", name) for name in ("llama", "gemma3", "qwen35")}
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tiny_models):
+    return tiny_models["llama"]
+
+
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    """A hub on loopback for the commands that the test starts, with an empty download cache."""
+    server = Hub()
+    monkeypatch.setenv("HF_ENDPOINT", server.url)
+    monkeypatch.setenv("HF_HOME", str(tmp_path / "hf"))
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hf" / "hub"))
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    monkeypatch.delenv("HF_TOKEN", raising=False)
+    yield server
+    server.close()

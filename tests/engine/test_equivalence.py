@@ -1,0 +1,125 @@
+"""However a request is scheduled, it gets the same logits: on a real model, and on tiny hybrid and windowed ones."""
+
+import numpy as np
+import pytest
+
+from llmkit import Engine, EngineOptions, Request, Sampling
+from llmkit.core.engine.generation import Generation
+
+SYSTEM = "You are a careful assistant. Answer in full sentences, and give a reason for each thing that you say."
+QUESTIONS = ["Why is the sea salty?", "Name three rivers.", "How does a kettle work, step by step?", "What is rust?"]
+
+
+@pytest.fixture(params=["real", "llama", "gemma3", "qwen35"])
+def model(request, tiny_models):
+    return request.getfixturevalue("small_model") if request.param == "real" else tiny_models[request.param]
+
+
+@pytest.fixture
+def logits(monkeypatch):
+    """Each generated position's logits, by the tokens before it. The tokens are forced, so a near tie cannot part
+    two runs."""
+    rows = {}
+
+    def choose(self, row, constraint):
+        rows[tuple(self.tokens)] = row.copy()
+        return 65 + sum(self.tokens) % 26
+
+    monkeypatch.setattr(Generation, "_choose", choose)
+    return rows
+
+
+def request(question, length=8):
+    return Request(question, system=SYSTEM, sampling=Sampling(max_tokens=length))
+
+
+def alone(model, requests, logits):
+    for item in requests:
+        with Engine(model) as engine:
+            assert engine.wait(engine.submit(item)).cached_tokens == 0
+    expected = dict(logits)
+    logits.clear()
+    return expected
+
+
+def assert_same(actual, expected):
+    assert actual.keys() == expected.keys()
+    for tokens, row in expected.items():
+        # Under a hundredth of the logits' own range; a wrong or missing token moves them by far more.
+        assert np.abs(actual[tokens] - row).max() < 0.01 * np.ptp(row)
+
+
+def test_batched_equals_alone(model, logits):
+    requests = list(map(request, QUESTIONS))
+    expected = alone(model, requests, logits)
+    with Engine(model, EngineOptions(batch=32)) as engine:
+        tickets = [engine.submit(item) for item in requests]
+        engine.run_all()
+    assert_same(logits, expected)
+    assert all(ticket.result().cached_tokens > 20 for ticket in tickets[1:])
+
+
+def test_cached_equals_cold(model, logits):
+    requests = list(map(request, QUESTIONS))
+    expected = alone(model, requests, logits)
+    with Engine(model) as engine:
+        cached = [engine.wait(engine.submit(item)).cached_tokens for item in [*requests, requests[0]]]
+    assert_same(logits, expected)
+    assert cached[0] == 0
+    assert min(cached[1:]) > 20
+
+
+def test_preempted_equals_uninterrupted(model, logits):
+    requests = [Request(f"{n} green bottles", raw=True, sampling=Sampling(max_tokens=100)) for n in range(3)]
+    expected = alone(model, requests, logits)
+    states = set()
+    with Engine(model, EngineOptions(ctx=256)) as engine:
+        tickets = [engine.submit(item) for item in requests]
+        while engine.step():
+            states.update(ticket.state for ticket in tickets)
+    assert "preempted" in states
+    assert_same(logits, expected)
+
+
+def test_a_growing_context_equals_one_that_began_large(tiny_models, logits):
+    for model in tiny_models.values():
+        item = request("word " * 60, 300)
+        with Engine(model) as engine:
+            engine.generate("x" * 1500, sampling=Sampling(max_tokens=1))
+            logits.clear()
+            engine.wait(engine.submit(item))
+        expected = dict(logits)
+        assert_same(alone(model, [item], logits), expected)
+
+
+def test_a_prefix_that_has_left_the_window_is_not_reused_wrongly(tiny_models, logits):
+    text = "".join(f"{number} " for number in range(60))
+    short = Request(text[:90] + "!", raw=True, sampling=Sampling(max_tokens=4))
+    expected = alone(tiny_models["gemma3"], [short], logits)
+    with Engine(tiny_models["gemma3"], EngineOptions(ctx=256)) as engine:
+        engine.generate(text, raw=True, sampling=Sampling(max_tokens=60))
+        engine.generate("y" * 100, raw=True, sampling=Sampling(max_tokens=1))
+        logits.clear()
+        engine.wait(engine.submit(short))
+    assert_same(logits, expected)
+
+
+def test_scores_equal_the_logits_of_generation(model, logits):
+    with Engine(model) as engine:
+        tokens = engine.wait(engine.submit(request(QUESTIONS[0], 5))).tokens
+    rows = [row.astype(float) for row in logits.values()]
+    expected = [row[token] - np.log(np.exp(row).sum()) for row, token in zip(rows, tokens, strict=True)]
+    with Engine(model) as engine:
+        scores = engine.score(QUESTIONS[0], [[*tokens[:2], 40, 41], tokens, tokens[:3], []], system=SYSTEM)
+    assert scores[1].token_logprobs == pytest.approx(expected, abs=0.1)
+    assert scores[0].token_logprobs[:2] == scores[2].token_logprobs[:2] == scores[1].token_logprobs[:2]
+    assert scores[3].logprob == 0
+
+
+def test_streamed_equals_collected(small_model):
+    sampling = Sampling(max_tokens=24, temperature=0.9, seed=5)
+    with Engine(small_model) as engine:
+        pieces = list(engine.stream("Tell a story.", sampling=sampling))
+    with Engine(small_model) as engine:
+        assert "".join(pieces) == engine.generate("Tell a story.", sampling=sampling).text
+    assert len(pieces) > 10

@@ -1,0 +1,91 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from llmkit.core.engine.scheduler import Scheduler
+from llmkit.core.plan.planner import Params
+from support.fake_backend import Counting, FakeBackend
+
+PREFIX = list(range(100, 140))
+
+
+def scheduler_with(sequences, backend, *, parallel=4, ctx=512):
+    params = Params(ctx, ctx, 0, backend.batch_tokens, 32, 1, 1, parallel, True, "f16", "f16", False)
+    scheduler = Scheduler(backend, params)
+    for sequence in sequences:
+        scheduler.add(sequence)
+    return scheduler
+
+
+def finish(scheduler, after_step=lambda: None):
+    for _ in range(5000):
+        if not scheduler.busy:
+            return
+        scheduler.step()
+        after_step()
+    pytest.fail("the scheduler never finished")
+
+
+@given(
+    requests=st.lists(
+        st.tuples(st.integers(0, 40), st.lists(st.integers(0, 2), min_size=1, max_size=20), st.integers(1, 30)),
+        max_size=12,
+    ),
+    rewinds=st.booleans(),
+    parallel=st.integers(1, 6),
+    ctx=st.sampled_from([96, 128, 512]),
+    announced=st.booleans(),
+)
+def test_every_request_finishes_on_its_own_tokens(requests, rewinds, parallel, ctx, announced):
+    sequences = [
+        Counting(PREFIX[:shared] + tail, length, context_size=ctx, shared=shared * announced)
+        for shared, tail, length in requests
+    ]
+    finish(scheduler_with(sequences, FakeBackend(rewinds=rewinds), parallel=parallel, ctx=ctx))
+    assert [(s.state, s.left, s.error) for s in sequences] == [("done", 0, None)] * len(requests)
+
+
+@pytest.mark.parametrize("rewinds", [True, False])
+@pytest.mark.parametrize("announced", [0, len(PREFIX)])
+def test_a_shared_prefix_is_computed_once(rewinds, announced):
+    backend = FakeBackend(rewinds=rewinds)
+    sequences = [Counting([*PREFIX, number, 7], 3, shared=announced) for number in range(10)]
+    finish(scheduler_with(sequences, backend))
+    assert backend.computed == len(PREFIX) + 10 * 4
+    assert [sequence.cached_tokens for sequence in sequences] == [0] + [len(PREFIX)] * 9
+
+
+def test_a_long_prompt_never_stalls_a_reply():
+    reply = Counting([1], 50)
+    scheduler = scheduler_with([reply, Counting(range(300), 1)], FakeBackend())
+    for step in range(1, 10):
+        scheduler.step()
+        assert reply.left == 50 - step
+
+
+def test_the_youngest_is_preempted_and_resumes_before_a_new_request():
+    old, young, new = (Counting([number], 70, context_size=96) for number in range(3))
+    seen = []
+    scheduler = scheduler_with([old, young, new], FakeBackend(), parallel=2, ctx=96)
+    finish(scheduler, lambda: seen.append((old.state, young.state, new.state)))
+    assert ("running", "preempted", "waiting") in seen
+    assert all(states[0] != "preempted" and states[1:] != ("preempted", "running") for states in seen)
+
+
+def test_cancelling_frees_the_slot():
+    first, second = Counting([1], 100), Counting([2], 2)
+    scheduler = scheduler_with([first, second], FakeBackend(), parallel=1)
+    scheduler.step()
+    first.cancelled = True
+    scheduler.drop_cancelled()
+    finish(scheduler)
+    assert (first.state, first.left, second.left) == ("done", 99, 0)
+
+
+def test_an_aborted_step_is_computed_again():
+    sequences = [Counting([*PREFIX, number], 5) for number in range(3)]
+    scheduler = scheduler_with(sequences, FakeBackend())
+    scheduler.step()
+    scheduler.step(abort=lambda: True)
+    finish(scheduler)
+    assert [sequence.left for sequence in sequences] == [0, 0, 0]

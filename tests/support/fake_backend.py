@@ -1,0 +1,69 @@
+"""A backend whose logits are the very tokens that its slot holds, so that any mix-up of state shows."""
+
+from itertools import count
+
+from llmkit.core.engine.sequence import Sequence
+from llmkit.core.native.backend import AbortedError, CacheFullError
+
+
+class FakeBackend:
+    batch_reads = 8
+
+    def __init__(self, *, rewinds=True, batch_tokens=32):
+        self.always_rewinds = rewinds
+        self.batch_tokens = batch_tokens
+        self.capacity = 0
+        self.batches = []
+        self._slots = {}
+        self._cells = count()
+
+    @property
+    def computed(self):
+        return sum(len(chunk.tokens) for batch in self.batches for chunk in batch)
+
+    def grow(self, cells):
+        self.capacity = cells
+
+    def decode(self, chunks, abort):
+        size = sum(len(chunk.tokens) for chunk in chunks)
+        assert size <= self.batch_tokens
+        assert sum(chunk.reads for chunk in chunks) <= self.batch_reads
+        if len({cell for slot in self._slots.values() for cell in slot}) + size > self.capacity:
+            raise CacheFullError
+        rows = []
+        for chunk in chunks:
+            slot = self._slots.setdefault(chunk.slot, [])
+            assert chunk.start == len(slot)
+            slot += [(next(self._cells), token) for token in chunk.tokens]
+            held = [token for _, token in slot]
+            rows += [held[:end] for end in range(len(held) - chunk.reads + 1, len(held) + 1)]
+            if abort():
+                raise AbortedError
+        self.batches.append(chunks)
+        return rows
+
+    def can_rewind(self, slot, length):
+        return self.always_rewinds
+
+    def copy(self, source, target, length):
+        assert not self._slots.get(target)
+        assert self.always_rewinds or length == len(self._slots[source])
+        self._slots[target] = self._slots[source][:length]
+
+    def trim(self, slot, length):
+        assert self.always_rewinds or not length
+        self._slots[slot] = self._slots.get(slot, [])[:length]
+
+
+class Counting(Sequence):
+    """Appends a number of tokens, and checks that each row was computed from its own tokens."""
+
+    def __init__(self, prompt, length, *, context_size=512, shared=0):
+        super().__init__(list(prompt), read_from=len(prompt) - 1, context_size=context_size, shared=shared)
+        self.left = length
+
+    def consume(self, logits):
+        assert logits == self.tokens
+        self.tokens.append(sum(self.tokens) % 97)
+        self.left -= 1
+        return not self.left
