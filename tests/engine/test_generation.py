@@ -42,13 +42,12 @@ def test_the_reported_seed_repeats_a_reply(tiny_model):
         assert engine.generate("Hi", sampling=Sampling(max_tokens=12, temperature=1, seed=first.seed)) == first
 
 
-def test_a_repeat_penalty_breaks_a_loop(engine):
+def test_a_repeat_penalty_steers_away_from_recent_tokens(engine):
     def reply(penalty):
-        return engine.generate(
-            "la " * 20 + "la", raw=True, sampling=Sampling(max_tokens=5, repeat_penalty=penalty)
-        ).text
+        return engine.generate("1, 2, 3, 4,", raw=True, sampling=Sampling(max_tokens=6, repeat_penalty=penalty)).text
 
-    assert reply(1) == " la" * 5 != reply(3)
+    assert "," in reply(1)
+    assert "," not in reply(5)
 
 
 def test_a_stop_token_ends_the_reply_and_is_not_shown(engine):

@@ -31,12 +31,12 @@ PIECES += ["東京", "привет", "مرحبا", "🦙", "👩‍🔬", "def f
 def tokenizers(small_model):
     original = Tokenizer.from_file(hf_hub_download("HuggingFaceTB/SmolLM2-135M-Instruct", "tokenizer.json"))
     with llmkit.Engine(small_model) as engine:
-        yield engine.tokenizer, original
+        yield engine.tokenizer, original.compile()
 
 
 @given(text=st.lists(st.sampled_from(PIECES), max_size=40).map("".join))
 @example(text="<|im_start|>user\nHi<|im_end|>")
 def test_the_imported_tokens_equal_the_repos_own(tokenizers, text):
     ours, original = tokenizers
-    assert ours.encode(text, special=True) == original.encode(text).ids
+    assert ours.encode(text, special=True) == list(original.encode(text).ids)
     assert ours.decode(ours.encode(text)) == text
