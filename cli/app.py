@@ -12,7 +12,7 @@ from llmkit.cli.errors import exit_code_of
 from llmkit.cli.groups import expand_groups
 
 # Each is the function, or the group of subcommands, of that name in the module of that name.
-COMMANDS = ("run", "pull")
+COMMANDS = ("run", "cleanup", "extract-tasks", "decompose", "pull")
 
 
 def build(names: tuple[str, ...] = COMMANDS) -> typer.Typer:

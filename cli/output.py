@@ -4,7 +4,7 @@ import logging
 import os
 import re
 import select
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 STDOUT, STDERR = 1, 2
+RED, GREEN, PLAIN = "\x1b[31m", "\x1b[32m", "\x1b[0m"
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -40,10 +41,12 @@ def one_line(text: str) -> str:
     return " ".join(filter(None, map(str.strip, text.splitlines())))
 
 
-def write(text: str) -> None:
-    """Write at once, as UTF-8 whatever the locale."""
+def write(text: str, paint: Callable[[str], str] = str) -> None:
+    """Write at once, as UTF-8 whatever the locale. `paint` adds colour, where colour is wanted."""
+    if os.isatty(STDOUT):
+        text = paint(harmless(text)) if is_terminal() and not os.environ.get("NO_COLOR") else harmless(text)
     try:
-        _write_all(STDOUT, harmless(text) if os.isatty(STDOUT) else text)
+        _write_all(STDOUT, text)
     except (BrokenPipeError, ConnectionResetError):
         raise ClosedPipeError from None
     except OSError as error:

@@ -17,7 +17,7 @@ _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{([^{}]+)\}")
 @dataclass(frozen=True)
 class Record:
     id: Any
-    text: str | llmkit.LlmkitError
+    text: str | llmkit.Document | llmkit.LlmkitError
     kept: Mapping[str, Any] = field(default_factory=dict)
 
 

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar
 
 import typer
 
@@ -15,6 +15,7 @@ from llmkit.cli.records import Record
 from llmkit.cli.stdin import ReadAhead
 
 T = TypeVar("T")
+Outcome: TypeAlias = tuple[Record, T | llmkit.LlmkitError]
 
 
 @dataclass(frozen=True)
@@ -30,17 +31,19 @@ class View(Generic[T]):
     """How a job's result is shown."""
 
     fields: Callable[[T], Mapping[str, Any]]
-    plain: Callable[[T], str]
+    plain: Callable[[T], str | None]
     fault: Callable[[T], llmkit.LlmkitError | None] = lambda result: None
     """What is wrong with a result that is shown all the same."""
+    named: Callable[[str, str], str] | None = None
+    """The plain text with its file's name, where there are several files."""
+    paint: Callable[[str], str] = str
+    """The plain text in colour, for a terminal."""
 
 
-def outcomes(
-    job: "llmkit.Job[T]", engine: "llmkit.Engine", inputs: Inputs
-) -> Iterator[tuple[Record, T | llmkit.LlmkitError]]:
+def outcomes(job: "llmkit.Job[T]", engine: "llmkit.Engine", inputs: Inputs) -> Iterator[Outcome[T]]:
     pending: deque[Record] = deque()
 
-    def texts() -> Iterator[str | llmkit.LlmkitError]:
+    def texts() -> Iterator[str | llmkit.Document | llmkit.LlmkitError]:
         for record in inputs.records:
             pending.append(record)
             yield record.text
@@ -51,9 +54,7 @@ def outcomes(
             yield pending.popleft(), outcome
 
 
-def print_all(
-    results: Iterable[tuple[Record, T | llmkit.LlmkitError]], inputs: Inputs, view: View[T], reporting: Reporting
-) -> None:
+def print_all(results: Iterable[Outcome[T]], inputs: Inputs, view: View[T], reporting: Reporting) -> None:
     failed = False
     for position, (record, outcome) in enumerate(results):
         if isinstance(outcome, llmkit.LlmkitError):
@@ -67,7 +68,7 @@ def print_all(
             output.write_json(_as_record(record, fields, error))
         else:
             text = None if isinstance(outcome, llmkit.LlmkitError) else view.plain(outcome)
-            _print_plain(record, text, inputs, first=not position)
+            _print_plain(record, text, inputs, view, first=not position)
         if error and not inputs.many:
             raise error
         if error and not reporting.json:
@@ -86,14 +87,17 @@ def _as_record(record: Record, fields: Mapping[str, Any], error: llmkit.LlmkitEr
     return values
 
 
-def _print_plain(record: Record, text: str | None, inputs: Inputs, *, first: bool) -> None:
-    if inputs.by_line:
-        output.write_line(output.one_line(text or ""))  # Even for a failure, so that the lines still match the inputs.
-    elif text is not None:
-        if inputs.many:
-            output.write_line(("" if first else "\n") + f"==> {record.id} <==")
-        if text:
-            output.write_line(text)
+def _print_plain(record: Record, text: str | None, inputs: Inputs, view: View[T], *, first: bool) -> None:
+    if inputs.by_line:  # A line even for a failure, so that the lines still match the inputs.
+        shown = output.one_line(text or "") + "\n"
+    elif text is None:
+        shown = ""
+    elif inputs.many and view.named:
+        shown = view.named(record.id, text)
+    else:
+        header = ("" if first else "\n") + f"==> {record.id} <==\n"
+        shown = header * inputs.many + text + "\n" * (text[-1:] not in ("", "\n"))
+    output.write(shown, view.paint)
 
 
 def _named(record: Record, error: llmkit.LlmkitError, inputs: Inputs) -> str:

@@ -23,6 +23,8 @@ def run(
     think: Annotated[bool, Option("--think", help="Let a reasoning model think before it answers.")] = False,
     grammar: Annotated[Path | None, Option(metavar="FILE", help="Hold the reply to a GBNF grammar.")] = None,
     schema: Annotated[str | None, Option(metavar="FILE|JSON", help="Hold the reply to a JSON Schema.")] = None,
+    choices: Annotated[str | None, Option(metavar="A,B", help="Answer with the likeliest of these.")] = None,
+    chunk: Annotated[bool, Option("--chunk", help="Apply the prompt to each piece of a long input.")] = False,
     no_stdin: Annotated[bool, Option("--no-stdin", help="Never read stdin.")] = False,
     record_format: RecordFormat,
     reporting: Reporting,
@@ -41,10 +43,13 @@ def run(
     prompt = " ".join(words[:-1] if needs_stdin else words)
     if no_stdin and (needs_stdin or record_format.by_line):
         raise llmkit.UsageError("--no-stdin rules out -, --lines and --jsonl, which read stdin; leave one out")
-    if grammar and schema is not None:
-        raise llmkit.UsageError("--grammar and --schema are two ways to shape the reply; choose one")
+    if [grammar, schema, choices].count(None) < 2:
+        raise llmkit.UsageError("--grammar, --schema and --choices are three ways to shape the reply; choose one")
+    if choices is not None and think:
+        raise llmkit.UsageError("--choices scores the answers at once, with no room to think; leave out --think")
     job = llmkit.Run(
         prompt,
+        chunk=chunk,
         system=system,
         raw=raw,
         think=think,
@@ -57,16 +62,23 @@ def run(
         return replies.fields(completion) | ({} if schema is None else {"data": completion.data})
 
     view = View(fields, lambda completion: completion.text, replies.fault)
-    with choice.engine(reporting, one_request=not record_format.by_line) as engine:
+    with choice.engine(reporting, one_request=not (record_format.by_line or chunk or choices)) as engine:
         if record_format.by_line:
             inputs = Inputs(stdin.ReadAhead(record_format.records(stdin.chunks())), many=True, by_line=True)
         else:
             reads = needs_stdin or (not no_stdin and stdin.is_redirected())
             text = _piped_text(engine, prompt, required=needs_stdin) if reads else ""
-            if not reporting.json:
+            if not (reporting.json or chunk) and choices is None:
                 return _stream(engine, job, text, as_markdown=not raw and not grammar and schema is None)
             inputs = Inputs([Record("-", text)])
-        return print_all(outcomes(job, engine, inputs), inputs, view, reporting)
+        if choices is None:
+            return print_all(outcomes(job, engine, inputs), inputs, view, reporting)
+        choose = llmkit.Choose(prompt, choices.split(","), system=system, raw=raw, chunk=chunk)
+        return print_all(outcomes(choose, engine, inputs), inputs, View(_choice_fields, lambda c: c.text), reporting)
+
+
+def _choice_fields(chosen: "llmkit.Choice") -> dict[str, Any]:
+    return {**vars(chosen), "finish_reason": "eos", "generated_tokens": 0}
 
 
 def _stream(engine: "llmkit.Engine", job: "llmkit.Run", text: str, *, as_markdown: bool) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal, TypedDict
 
+from llmkit.core.constraint import Constraint
 from llmkit.core.sampling import Sampling
 
 FinishReason = Literal["eos", "stop", "max_tokens", "context_full", "cancelled"]
@@ -30,6 +31,8 @@ class Prompted:
     raw: bool = False
     reply_start: str = ""
     """Text that the reply is taken to have begun with. It is not repeated in the result."""
+    examples: str = ""
+    """Text before `reply_start` that, with the prompt, is the same for many requests. It may be saved to disk."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +43,8 @@ class Request(Prompted):
     grammar: str | None = None
     schema: Schema | None = None
     think: bool = False
+    constraint: "Constraint | None" = field(default=None, repr=False)
+    """A text job's own rule. Not part of the public API."""
 
 
 class RequestOptions(TypedDict, total=False):
@@ -82,6 +87,8 @@ class Score:
     """The natural-log probability of each token of one continuation."""
 
     token_logprobs: tuple[float, ...]
+    prompt_tokens: int = 0
+    cached_tokens: int = 0
 
     @property
     def logprob(self) -> float:

@@ -19,6 +19,14 @@ if TYPE_CHECKING:
     from llmkit.core.errors import ModelError as ModelError
     from llmkit.core.errors import UsageError as UsageError
     from llmkit.core.errors import WriteError as WriteError
+    from llmkit.core.files import write_atomically as write_atomically
+    from llmkit.core.jobs.choose import Choice as Choice
+    from llmkit.core.jobs.choose import Choose as Choose
+    from llmkit.core.jobs.cleanup import Cleaned as Cleaned
+    from llmkit.core.jobs.cleanup import Cleanup as Cleanup
+    from llmkit.core.jobs.decompose import Decompose as Decompose
+    from llmkit.core.jobs.extract_tasks import ExtractTasks as ExtractTasks
+    from llmkit.core.jobs.extract_tasks import Task as Task
     from llmkit.core.jobs.job import Job as Job
     from llmkit.core.jobs.run import Run as Run
     from llmkit.core.models.pull import pull as pull
@@ -35,18 +43,27 @@ if TYPE_CHECKING:
     from llmkit.core.request import Score as Score
     from llmkit.core.request import ScoreRequest as ScoreRequest
     from llmkit.core.sampling import Sampling as Sampling
+    from llmkit.core.speech.words import Removal as Removal
     from llmkit.core.text.decoding import MAX_INPUT_BYTES as MAX_INPUT_BYTES
     from llmkit.core.text.decoding import decode_lines as decode_lines
     from llmkit.core.text.decoding import decode_text as decode_text
     from llmkit.core.text.decoding import read_text as read_text
+    from llmkit.core.text.document import Document as Document
+    from llmkit.core.text.folders import find_documents as find_documents
+    from llmkit.core.text.folders import read_document as read_document
 
 __version__ = "0.1.0"
 
 _MODULES = {
     "engine.engine": "Engine Stream",
     "engine.ticket": "Ticket",
-    "errors": "DoesNotFitError IncompleteOutputError InferenceError InputError InputTooLongError "
-    "LlmkitError ModelError UsageError WriteError",
+    "errors": "DoesNotFitError IncompleteOutputError InferenceError InputError InputTooLongError LlmkitError "
+    "ModelError UsageError WriteError",
+    "files": "write_atomically",
+    "jobs.choose": "Choice Choose",
+    "jobs.cleanup": "Cleaned Cleanup",
+    "jobs.decompose": "Decompose",
+    "jobs.extract_tasks": "ExtractTasks Task",
     "jobs.job": "Job",
     "jobs.run": "Run",
     "models.pull": "pull",
@@ -57,7 +74,10 @@ _MODULES = {
     "plan.planner": "Params",
     "request": "Completion Message Request Score ScoreRequest",
     "sampling": "Sampling",
+    "speech.words": "Removal",
     "text.decoding": "MAX_INPUT_BYTES decode_lines decode_text read_text",
+    "text.document": "Document",
+    "text.folders": "find_documents read_document",
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}
 

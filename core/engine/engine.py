@@ -64,6 +64,11 @@ class Engine:
         """The launch numbers that the planner chose."""
         return self._model().params
 
+    def count_tokens(self, request: Request | ScoreRequest) -> int:
+        """The length of a request's whole prompt, with the chat template and any schema."""
+        with self._submit_lock:
+            return len(self._model().encode(request).tokens)
+
     def load(self) -> None:
         self._model()
 
@@ -97,12 +102,15 @@ class Engine:
         )
 
     @overload
-    def submit(self, request: Request) -> Ticket[Completion]: ...
+    def submit(self, request: Request, *, follows: Ticket[Any] | None = None) -> Ticket[Completion]: ...
     @overload
-    def submit(self, request: ScoreRequest) -> Ticket[list[Score]]: ...
+    def submit(self, request: ScoreRequest, *, follows: Ticket[Any] | None = None) -> Ticket[list[Score]]: ...
 
-    def submit(self, request: Request | ScoreRequest) -> Ticket[Any]:
-        """Queue a request. One that cannot run (too long, a bad grammar) is refused here, before any inference."""
+    def submit(self, request: Request | ScoreRequest, *, follows: Ticket[Any] | None = None) -> Ticket[Any]:
+        """Queue a request. One that cannot run (too long, a bad grammar) is refused here, before any inference.
+
+        One that `follows` an earlier request takes that one's place in the queue, while its prompt is still cached.
+        """
         with self._submit_lock:
             loaded = self._model()
             ticket: Ticket[Any]
@@ -114,6 +122,8 @@ class Engine:
                     generation, result = loaded.generation(request)
                     work, ticket = [generation], Ticket([generation], result, lambda: generation.reply.text)
                     generation.on_token = lambda token, text: self._tokens.append((ticket, token, text))
+            for sequence in work:
+                sequence.place = (follows or ticket).id
             if not ticket.done:
                 self._tickets[ticket.id] = ticket
                 self._inbox.extend(work)

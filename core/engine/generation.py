@@ -5,11 +5,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from llmkit.core.engine.constraint import Constraint
+from llmkit.core.constraint import Constraint, Logits
 from llmkit.core.engine.prompt import EncodedPrompt
 from llmkit.core.engine.sequence import Sequence
 from llmkit.core.errors import IncompleteOutputError
-from llmkit.core.native.backend import Logits
 from llmkit.core.native.sampler import Sampler
 from llmkit.core.native.tokenizer import Tokenizer
 from llmkit.core.request import Completion, FinishReason

@@ -6,8 +6,8 @@ from typing import Any
 import llguidance
 import numpy as np
 
+from llmkit.core.constraint import Logits
 from llmkit.core.errors import IncompleteOutputError, UsageError
-from llmkit.core.native.backend import Logits
 from llmkit.core.native.tokenizer import Tokenizer
 
 # Whitespace is fixed, since a model that may write any amount of it can go on doing so for ever.
@@ -66,6 +66,9 @@ class SchemaConstraint:
     def accept(self, token: int) -> None:
         self._matcher.consume_token(token)
         self._require_health()
+
+    def likely_tokens(self, most: int) -> list[int]:
+        return [] if self._matcher.is_stopped() else self._matcher.compute_ff_tokens()[:most]
 
     def _require_health(self) -> None:
         if self._matcher.is_error():

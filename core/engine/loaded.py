@@ -7,9 +7,9 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from llmkit.core.engine.constraint import Constraint
+from llmkit.core.constraint import Constraint
 from llmkit.core.engine.generation import Generation
-from llmkit.core.engine.prompt import PromptEncoder, too_long
+from llmkit.core.engine.prompt import EncodedPrompt, PromptEncoder, too_long
 from llmkit.core.engine.scheduler import Scheduler
 from llmkit.core.engine.scoring import Scoring
 from llmkit.core.errors import ModelError, UsageError
@@ -51,13 +51,12 @@ class LoadedModel:
         """The sequence to schedule, and the function that gives its validated result."""
         if request.grammar is not None and request.schema is not None:
             raise UsageError("a request takes a grammar or a schema, not both; leave one out")
-        schema, constraint = None, None
+        schema, constraint = None, request.constraint
         if request.schema is not None:
             schema, constraint = self._schema(_as_json(request.schema))
         elif request.grammar is not None:
             constraint = self._grammar(request.grammar)
-        note = schema.instruction if schema else ""
-        prompt = self.encoder.encode(request, think=request.think, constrained=constraint is not None, note=note)
+        prompt = self.encode(request)
         context_size = self._context_size(len(prompt.tokens) + 1, room=request.sampling.max_tokens or _REPLY_ROOM)
         generation = Generation(prompt, context_size, request.sampling, self.model.tokenizer, constraint)
 
@@ -69,8 +68,15 @@ class LoadedModel:
 
         return generation, result
 
+    def encode(self, request: Request | ScoreRequest) -> EncodedPrompt:
+        if isinstance(request, ScoreRequest):
+            return self.encoder.encode(request)
+        note = "" if request.schema is None else self._schema(_as_json(request.schema))[0].instruction
+        constrained = (request.schema, request.grammar, request.constraint) != (None, None, None)
+        return self.encoder.encode(request, think=request.think, constrained=constrained, note=note)
+
     def scoring(self, request: ScoreRequest) -> Scoring:
-        prompt = self.encoder.encode(request)
+        prompt = self.encode(request)
         continuations = [
             self.encoder.encode_text(item) if isinstance(item, str) else self.encoder.checked_ids(item)
             for item in request.continuations

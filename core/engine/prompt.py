@@ -7,7 +7,7 @@ tokenised seam to seam, so llama.cpp never sees that marker whole, and it stays 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import cast
 
 from llmkit import prompts
@@ -22,13 +22,16 @@ from llmkit.core.text.template import ChatTemplate
 
 _NONCHARACTERS = [chr(code) for code in range(0xFDD0, 0xFDF0)]
 _SAMPLE_CHARACTERS = 2**16
+_PLACEHOLDER = "llmkit-placeholder"
 
 
 @dataclass(frozen=True)
 class EncodedPrompt:
     tokens: Sequence[int]
     shared: int = 0
-    """How many leading tokens do not depend on the last message."""
+    """How many leading tokens other requests are likely to have too."""
+    savable: int = 0
+    """How many leading tokens are only a system prompt or a job's examples, and so may be kept on disk."""
     thought_markers: ThoughtMarkers | None = None
     """Set if the reply may begin with a thought, or is inside one."""
     thinking: bool = False
@@ -41,7 +44,7 @@ class PromptEncoder:
         self._source = template or str(header.metadata.get("tokenizer.chat_template", ""))
         self._thought_markers = thought_markers(self._source)
         self._max_tokens = max_tokens
-        self._last_shared: tuple[str, list[int]] = ("", [])
+        self._tokenize_constant = lru_cache(maxsize=8)(self._tokenize)
 
     @cached_property
     def template(self) -> ChatTemplate:
@@ -58,14 +61,14 @@ class PromptEncoder:
         self, request: Prompted, *, think: bool = False, constrained: bool = False, note: str = ""
     ) -> EncodedPrompt:
         """`note` is added to the last message."""
-        prompt = request.prompt
+        prompt, reply_start = request.prompt, request.examples + request.reply_start
         if not len(prompt):
             raise InputError("the prompt is empty; give some text")
         if isinstance(prompt, str) and request.raw:
             parts = (request.system, prompt, note and note + "\n")
-            return EncodedPrompt(self.encode_text("\n\n".join(filter(None, parts)) + request.reply_start, bos=True))
+            return EncodedPrompt(self.encode_text("\n\n".join(filter(None, parts)) + reply_start, bos=True))
         if not isinstance(prompt, str) and not isinstance(prompt[0], Message):
-            if request.system or request.reply_start:
+            if request.system or reply_start:
                 raise UsageError("token ids are a whole prompt; leave out system and reply_start")
             return EncodedPrompt(self.checked_ids(prompt))
         messages = [Message("user", prompt)] if isinstance(prompt, str) else list(cast(Sequence[Message], prompt))
@@ -73,7 +76,7 @@ class PromptEncoder:
             messages.insert(0, Message("system", request.system))
         if note:
             messages[-1] = replace(messages[-1], content=f"{messages[-1].content}\n\n{note}")
-        return self._encode_chat(messages, request.reply_start, think, constrained)
+        return self._encode_chat(messages, request, think, constrained)
 
     def encode_text(self, text: str, *, bos: bool = False) -> list[int]:
         """Plain text: the start of a prompt if `bos`, and otherwise a continuation."""
@@ -87,7 +90,8 @@ class PromptEncoder:
         self._tokenizer.require_known(ids)
         return ids
 
-    def _encode_chat(self, messages: list[Message], reply_start: str, think: bool, constrained: bool) -> EncodedPrompt:
+    def _encode_chat(self, messages: list[Message], request: Prompted, think: bool, constrained: bool) -> EncodedPrompt:
+        reply_start = request.examples + request.reply_start
         seam = _unused_seam([reply_start, *(message.content for message in messages)])
         messages = [replace(message, content=self._defuse(message.content, seam)) for message in messages]
         text = self.template.render(messages, think=think)
@@ -102,15 +106,14 @@ class PromptEncoder:
             if not thinking and (constrained or reply_start):
                 markers = None
         tokens = self._tokenize(text + self._defuse(reply_start, seam), seam)
-        return EncodedPrompt(tokens, self._shared_length(messages, tokens, seam, think), markers, thinking)
-
-    def _shared_length(self, messages: list[Message], tokens: list[int], seam: str, think: bool) -> int:
-        blank = self.template.render([*messages[:-1], replace(messages[-1], content="?")], think=think)
-        text, blank_tokens = self._last_shared
-        if blank != text:
-            blank_tokens = self._tokenize(blank, seam)
-            self._last_shared = blank, blank_tokens
-        return common_length(tokens, blank_tokens)
+        if request.examples:
+            constant = text + self._defuse(request.examples, seam)
+        else:
+            blank = self.template.render([*messages[:-1], replace(messages[-1], content=_PLACEHOLDER)], think=think)
+            constant = blank.rpartition(_PLACEHOLDER)[0]
+        shared = common_length(tokens, self._tokenize_constant(constant, seam))
+        savable = request.examples or [message.role for message in messages] == ["system", "user"]
+        return EncodedPrompt(tokens, shared, shared if savable else 0, markers, thinking)
 
     def _tokenize(self, text: str, seam: str, starts: bool = True) -> list[int]:
         size = _SAMPLE_CHARACTERS

@@ -4,15 +4,17 @@ llama.cpp owns the KV cells, and has the last word on whether a batch fits. When
 limit, idle prefixes are evicted; and then the youngest sequence is preempted, to resume before any new one starts.
 """
 
+from bisect import insort
 from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from itertools import islice
 
+from llmkit.core.constraint import Logits
 from llmkit.core.engine.prefix_cache import PrefixCache, Slot
 from llmkit.core.engine.sequence import Sequence, common_length
 from llmkit.core.errors import InferenceError, LlmkitError
-from llmkit.core.native.backend import AbortedError, Backend, CacheFullError, Chunk, Logits
+from llmkit.core.native.backend import AbortedError, Backend, CacheFullError, Chunk
 from llmkit.core.plan.planner import MIN_CONTEXT, Params
 
 _LOOK_AHEAD = 16
@@ -46,7 +48,7 @@ class Scheduler:
         return bool(self._waiting or self._running)
 
     def add(self, sequence: Sequence) -> None:
-        self._waiting.append(sequence)
+        insort(self._waiting, sequence, key=lambda other: (other.state != "preempted", other.place))
 
     def drop_cancelled(self) -> None:
         for running in [running for running in self._running if running.sequence.cancelled]:

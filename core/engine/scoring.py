@@ -8,10 +8,10 @@ from collections.abc import Sequence as Items
 
 import numpy as np
 
+from llmkit.core.constraint import Logits
 from llmkit.core.engine.prompt import EncodedPrompt
 from llmkit.core.engine.sequence import Sequence
 from llmkit.core.errors import InferenceError
-from llmkit.core.native.backend import Logits
 from llmkit.core.request import Score
 
 
@@ -40,6 +40,7 @@ class _Branch(Sequence):
 class Scoring:
     def __init__(self, prompt: EncodedPrompt, context_size: int, continuations: Items[Items[int]]) -> None:
         root = _Node()
+        self._prompt_tokens = len(prompt.tokens)
         self._paths = [_walk(root, tokens) for tokens in continuations]
         self.branches: list[Sequence] = []
         # In reverse order a continuation comes before its own prefixes, and beside those that it shares most with.
@@ -53,7 +54,8 @@ class Scoring:
     def scores(self) -> list[Score]:
         if any(branch.cancelled for branch in self.branches):
             raise InferenceError("the scoring was cancelled, so it has no result")
-        return [Score(tuple(node.logprob for node in path[1:])) for path in self._paths]
+        counts = self._prompt_tokens, min((branch.cached_tokens for branch in self.branches), default=0)
+        return [Score(tuple(node.logprob for node in path[1:]), *counts) for path in self._paths]
 
 
 def _walk(root: _Node, tokens: Items[int]) -> list[_Node]:

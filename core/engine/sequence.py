@@ -5,8 +5,8 @@ from collections.abc import Sequence as Items
 from itertools import compress, count
 from operator import ne
 
+from llmkit.core.constraint import Logits
 from llmkit.core.errors import LlmkitError
-from llmkit.core.native.backend import Logits
 from llmkit.core.request import State
 
 
@@ -25,6 +25,8 @@ class Sequence(ABC):
         self.shared = shared
         """How many leading tokens other requests are likely to have too."""
         self.state: State = "waiting"
+        self.place = 0
+        """Of the sequences that wait, the one with the lowest starts first."""
         self.cached_tokens = 0
         self.cancelled = False
         self.error: LlmkitError | None = None

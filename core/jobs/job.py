@@ -3,12 +3,14 @@
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Sequence
+from itertools import islice
 from typing import Any, Generic, TypeAlias, TypeVar
 
 from llmkit.core.engine.engine import Engine
 from llmkit.core.engine.ticket import Ticket
 from llmkit.core.errors import IncompleteOutputError, InferenceError, InputError, InputTooLongError, LlmkitError
 from llmkit.core.request import Request, ScoreRequest
+from llmkit.core.text.document import Document
 
 T = TypeVar("T")
 Steps: TypeAlias = Generator[Sequence[Request | ScoreRequest], list[Any], T]
@@ -17,21 +19,22 @@ Steps: TypeAlias = Generator[Sequence[Request | ScoreRequest], list[Any], T]
 # These concern one input. Any other error would befall them all, and ends the run.
 _OWN_ERRORS = (InputError, InputTooLongError, IncompleteOutputError, InferenceError)
 _MAX_UNFINISHED = 128
+_MAX_GATHERED = 48
 _MAX_HELD = 1024  # Finished results wait for a slow earlier one.
 
 
 class Job(ABC, Generic[T]):
     @abstractmethod
-    def steps(self, engine: Engine, text: str) -> Steps[T]: ...
+    def steps(self, engine: Engine, document: Document) -> Steps[T]: ...
 
-    def run(self, engine: Engine, text: str) -> T:
+    def run(self, engine: Engine, text: str | Document) -> T:
         (outcome,) = self.run_many(engine, [text])
         if isinstance(outcome, LlmkitError):
             raise outcome
         return outcome
 
     def run_many(
-        self, engine: Engine, texts: Iterable[str | LlmkitError], *, ready: Callable[[], bool] = lambda: True
+        self, engine: Engine, texts: Iterable[str | Document | LlmkitError], *, ready: Callable[[], bool] = lambda: True
     ) -> Generator[T | LlmkitError, None, None]:
         """One outcome for each input: its result, or the error that it caused or already was.
 
@@ -48,9 +51,7 @@ class Job(ABC, Generic[T]):
                     if (text := next(inputs, None)) is None:
                         exhausted = True
                     else:
-                        tasks.append(
-                            _Task(engine, _failing(text) if isinstance(text, LlmkitError) else self.steps(engine, text))
-                        )
+                        tasks.append(_Task(engine, self._steps_for(engine, text)))
                         unfinished.append(tasks[-1])
                 if tasks and not tasks[0].outcome:
                     engine.step()
@@ -61,10 +62,34 @@ class Job(ABC, Generic[T]):
             for task in unfinished:
                 task.cancel()
 
+    def _steps_for(self, engine: Engine, text: str | Document | LlmkitError) -> Steps[Any]:
+        if isinstance(text, LlmkitError):
+            return text
+        return (yield from self.steps(engine, Document(text) if isinstance(text, str) else text))
 
-def _failing(error: LlmkitError) -> Steps[Any]:
-    return error
-    yield
+
+def gather(parts: Iterable[Steps[T]]) -> Steps[list[T]]:
+    """The results of many steps, in order. A few run at a time, so that a long input takes no more memory."""
+    results: list[Any] = []
+    active: list[tuple[int, Steps[T], Sequence[Request | ScoreRequest]]] = []
+
+    def advance(index: int, part: Steps[T], replies: Any) -> None:
+        try:
+            active.append((index, part, part.send(replies)))
+        except StopIteration as end:
+            results[index] = end.value
+
+    remaining = iter(parts)
+    while True:
+        while len(active) < _MAX_GATHERED and (part := next(remaining, None)):
+            results.append(None)
+            advance(len(results) - 1, part, None)
+        if not active:
+            return results
+        asked, active = active, []
+        replies = iter((yield [request for _, _, requests in asked for request in requests]))
+        for index, part, requests in asked:
+            advance(index, part, list(islice(replies, len(requests))))
 
 
 class _Task(Generic[T]):
@@ -74,6 +99,7 @@ class _Task(Generic[T]):
         self._engine = engine
         self._steps = steps
         self._tickets: list[Ticket[Any]] | None = None
+        self._first: Ticket[Any] | None = None
         self.advance()
 
     def advance(self) -> bool:
@@ -83,7 +109,8 @@ class _Task(Generic[T]):
                 tickets, self._tickets = self._tickets, []
                 requests = next(self._steps) if tickets is None else self._steps.send([t.result() for t in tickets])
                 for request in requests:
-                    self._tickets.append(self._engine.submit(request))
+                    self._tickets.append(self._engine.submit(request, follows=self._first))
+                    self._first = self._first or self._tickets[0]
         except StopIteration as end:
             self.outcome.append(end.value)
         except _OWN_ERRORS as error:

@@ -2,13 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol, TypeAlias
+from typing import Protocol
 
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
-
-Logits: TypeAlias = "NDArray[np.float32]"
+from llmkit.core.constraint import Logits
 
 
 @dataclass(frozen=True)

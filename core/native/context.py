@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from llmkit.core.constraint import Logits
 from llmkit.core.errors import DoesNotFitError, InferenceError
-from llmkit.core.native.backend import AbortedError, CacheFullError, Chunk, Logits
+from llmkit.core.native.backend import AbortedError, CacheFullError, Chunk
 from llmkit.core.native.library import first_error, forget_errors, llama
 from llmkit.core.native.model import Model
 from llmkit.core.plan.planner import Params

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from llmkit.core.constraint import Logits
 from llmkit.core.errors import InferenceError, UsageError
-from llmkit.core.native.backend import Logits
 from llmkit.core.native.library import captured_stderr, first_error, forget_errors, llama
 from llmkit.core.native.tokenizer import Tokenizer
 from llmkit.core.sampling import Sampling
@@ -99,3 +99,7 @@ class Grammar(_NativeSampler):
 
     def mask(self, logits: Logits) -> None:
         logits[:] = self._apply(np.arange(len(logits)), logits)[0]["logit"]
+
+    def likely_tokens(self, most: int) -> list[int]:
+        """None: learning what llama.cpp's grammar forces takes a pass over the vocabulary, which costs a step."""
+        return []

@@ -1,8 +1,12 @@
 """The seam for whatever limits a reply's tokens: a grammar, a schema, or a job's own rule."""
 
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol, TypeAlias
 
-from llmkit.core.native.backend import Logits
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+Logits: TypeAlias = "NDArray[np.float32]"
 
 
 class Constraint(Protocol):
@@ -18,3 +22,6 @@ class Constraint(Protocol):
 
     def accept(self, token: int) -> None:
         """Move on by one allowed token."""
+
+    def likely_tokens(self, most: int) -> list[int]:
+        """A guess at the next tokens, for speculation. It may be empty."""

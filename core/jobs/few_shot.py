@@ -1,0 +1,68 @@
+"""The form of prompt that the text jobs share: worked examples inside the model's own reply, and then the input.
+
+A small model that is asked to process a text tends to answer it. One that is continuing a list of examples does not.
+"""
+
+import tomllib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+from llmkit import prompts
+from llmkit.core.engine.engine import Engine
+from llmkit.core.errors import InputTooLongError
+from llmkit.core.request import Request, ScoreRequest
+from llmkit.core.text.chunking import split
+
+_SPARE_TOKENS = 64
+_LEAST_PIECE_TOKENS = 16
+
+
+@dataclass(frozen=True)
+class FewShot:
+    instruction: str
+    ask: str
+    answer: str
+    examples: Sequence[Sequence[str]]
+    guidance: str = ""
+    """The user's own corrections. Unlike the examples, they are never saved to disk."""
+
+    @staticmethod
+    @cache
+    def load(name: str) -> "FewShot":
+        return FewShot(**tomllib.loads(prompts.load(f"{name}.toml")))
+
+    def guided(self, guidance: str) -> "FewShot":
+        return replace(self, guidance=guidance)
+
+    def example(self, text: str, answer: str) -> str:
+        return f"{self.ask}: {text}\n{self.answer}:{'' if answer.startswith(chr(10)) else ' '}{answer}\n\n"
+
+    def request(self, text: str, **options: Any) -> Request:
+        return Request(self.instruction, **self._reply(text), **options)
+
+    def score(self, text: str, continuations: Sequence[str | Sequence[int]]) -> ScoreRequest:
+        return ScoreRequest(self.instruction, continuations, **self._reply(text))
+
+    def pieces(self, engine: Engine, text: str, *, most: int, reply: int = 0, copies: int = 1) -> Iterator[str]:
+        return fitting_pieces(engine, self.request(""), text, most=most, reply=reply, copies=copies)
+
+    def _reply(self, text: str) -> dict[str, Any]:
+        examples = "".join(self.example(*pair) for pair in self.examples) + ("" if self.guidance else f"{self.ask}:")
+        lead = f"{self.guidance}{self.ask}:" if self.guidance else ""
+        return {"examples": examples, "reply_start": f"{lead} {text}\n{self.answer}:"}
+
+
+def fitting_pieces(
+    engine: Engine, empty: Request, text: str, *, most: int, reply: int, copies: int = 1
+) -> Iterator[str]:
+    """`text` in pieces of at most `most` tokens that fit in the `empty` request, `copies` times, with a `reply`."""
+    size = engine.params.max_ctx_size
+    room = (size - engine.count_tokens(empty) - reply - _SPARE_TOKENS) // copies
+    if room < _LEAST_PIECE_TOKENS:
+        needed = size + (_LEAST_PIECE_TOKENS - room) * copies
+        raise InputTooLongError(
+            f"the job needs {needed} tokens and the context holds {size}; raise --ctx", needed, size
+        )
+    return split(text, min(most, room), engine.tokenizer.count)
