@@ -1,5 +1,6 @@
 """The `llmkit` command."""
 
+import os
 import sys
 from importlib import import_module
 from typing import Annotated, NoReturn
@@ -12,13 +13,24 @@ from llmkit.cli.errors import exit_code_of
 from llmkit.cli.groups import expand_groups
 
 # Each is the function, or the group of subcommands, of that name in the module of that name.
-COMMANDS = ("run", "cleanup", "extract-tasks", "decompose", "pull")
+COMMANDS = (
+    "run",
+    "chat",
+    "cleanup",
+    "extract-tasks",
+    "decompose",
+    "tags",
+    "plan",
+    "pull",
+    "models",
+    "tokenize",
+    "doctor",
+)
 
 
 def build(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
     app = typer.Typer(
         name="llmkit",
-        add_completion=False,
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
@@ -50,6 +62,8 @@ def _root(
 
 
 def main() -> NoReturn:
+    # NumPy's own threads spin for a while after it is imported, on the cores that the model needs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Building a command costs time, so only the one that was named is built.
     named = tuple(name for name in COMMANDS if sys.argv[1:2] == [name])
     sys.exit(exit_code_of(lambda: build(named or COMMANDS)(prog_name="llmkit", standalone_mode=False)))

@@ -20,4 +20,4 @@ FeedbackOption = Annotated[
 
 def read_feedback(value: str) -> str:
     looks_like_a_path = re.fullmatch(r"\S*(?:/\S+|\.\w{2,4})", value)
-    return llmkit.read_text(value) if looks_like_a_path or os.path.isfile(value) else value  # noqa: PTH113
+    return llmkit.read_text(value) if looks_like_a_path or os.path.isfile(value) else value

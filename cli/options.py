@@ -1,19 +1,29 @@
 """The options that several commands share."""
 
 import math
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 import llmkit
 from llmkit.cli import output
-from llmkit.cli.progress import transfer_bar
+from llmkit.cli.progress import progress_bar
 
-MODEL_HELP = "A GGUF file, a catalogue name or a Hub repo; the last two may end in :QUANT."
+MODEL_HELP = "A GGUF file, a catalogue name, a Hub repo or a safetensors folder; all but the first take :QUANT."
+Draft = Annotated[str | None, Option(metavar="MODEL", help="A small model of the same family, to guess tokens ahead.")]
+
+
+def model_names(incomplete: str) -> list[str]:
+    """For the shell's completion."""
+    return [name for name in llmkit.model_names() if name.startswith(incomplete)]
+
+
+ModelArgument = Annotated[str | None, Argument(metavar="[MODEL]", help=MODEL_HELP, autocompletion=model_names)]
 Offline = Annotated[bool, Option("--offline", help="Never download a model.")]
 
 
@@ -44,32 +54,54 @@ class Overrides:
 
 
 @dataclass(frozen=True)
-class _ModelName:
-    model: Annotated[str | None, Option("--model", "-m", metavar="MODEL", help=MODEL_HELP)] = None
+class ModelName:
+    model: Annotated[
+        str | None, Option("--model", "-m", metavar="MODEL", help=MODEL_HELP, autocompletion=model_names)
+    ] = None
     offline: Offline = False
-    chat_template: Annotated[Path | None, Option(metavar="FILE", help="A Jinja template to replace the model's.")] = (
-        None
-    )
 
 
 @dataclass(frozen=True)
-class ModelChoice(Overrides, _ModelName):
+class ModelChoice(Overrides, ModelName):
+    chat_template: Annotated[Path | None, Option(metavar="FILE", help="A Jinja template to replace the model's.")] = (
+        None
+    )
+    draft: Draft = None
+    no_speculate: Annotated[bool, Option("--no-speculate", help="Never guess tokens ahead.")] = False
+    no_cache: Annotated[bool, Option("--no-cache", help="Neither read nor write saved prefixes.")] = False
+    trace: Annotated[bool, Option("--trace", help="Print what the engine does on stderr, as JSON lines.")] = False
+
     @contextmanager
-    def engine(self, reporting: Reporting, *, one_request: bool = False) -> Iterator["llmkit.Engine"]:
+    def engine(
+        self, reporting: Reporting, bar: Callable[["llmkit.Progress"], None] | None = None
+    ) -> Iterator["llmkit.Engine"]:
         """The engine, which loads its model when it is first used."""
-        options = self.engine_options()
-        if one_request:
-            options = replace(options, parallel=options.parallel or 1)
+        with progress_bar(reporting.quiet) as show:
+            arguments = self.engine_arguments()
+            with llmkit.Engine(
+                **arguments, on_progress=bar or show, on_diagnostic=_trace if self.trace else None
+            ) as engine:
+                yield engine
+
+    def engine_arguments(self) -> dict[str, Any]:
         template = llmkit.read_text(self.chat_template) if self.chat_template else None
         if template is not None and not template.strip():
             raise llmkit.UsageError(f"{self.chat_template} is empty; give --chat-template a Jinja template")
-        with (
-            transfer_bar(reporting.quiet) as show,
-            llmkit.Engine(
-                self.model, options, offline=self.offline, chat_template=template, on_progress=show
-            ) as engine,
-        ):
-            yield engine
+        return {
+            "model": self.model,
+            "options": self.engine_options(),
+            "offline": self.offline,
+            "chat_template": template,
+            "draft": self.draft,
+            "cache": not self.no_cache,
+            "speculate": not self.no_speculate,
+        }
+
+
+def _trace(record: "llmkit.Diagnostic") -> None:
+    output.write_error(
+        output.as_json({"time": round(time.time(), 3), "kind": record.kind, "event": record.event, **record.details})
+    )
 
 
 @dataclass(frozen=True)
@@ -84,7 +116,7 @@ class SamplingChoice:
     stop: Annotated[list[str] | None, Option(metavar="TEXT", help="End the reply before this text. Repeatable.")] = None
 
     def __post_init__(self) -> None:
-        for name, value in self._given().items():
+        for name, value in self.given().items():
             if isinstance(value, float) and not math.isfinite(value):
                 raise llmkit.UsageError(f"--{name.replace('_', '-')} is {value}; give a finite number")
         if self.repeat_penalty is not None and self.repeat_penalty <= 0:
@@ -93,7 +125,7 @@ class SamplingChoice:
             raise llmkit.UsageError("--stop is empty; give the text to stop at")
 
     def sampling(self, defaults: "llmkit.Sampling | None" = None) -> "llmkit.Sampling":
-        return replace(defaults or llmkit.Sampling(), **self._given())
+        return replace(defaults or llmkit.Sampling(), **self.given())
 
-    def _given(self) -> dict[str, Any]:
+    def given(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value is not None}

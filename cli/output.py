@@ -4,7 +4,7 @@ import logging
 import os
 import re
 import select
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +15,9 @@ if TYPE_CHECKING:
 
 STDOUT, STDERR = 1, 2
 RED, GREEN, PLAIN = "\x1b[31m", "\x1b[32m", "\x1b[0m"
+_ERASE = "\r\x1b[K"
+bars_shown = 0
+"""While a progress bar is on the terminal's last line, that line is erased before anything else is written."""
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -45,6 +48,7 @@ def write(text: str, paint: Callable[[str], str] = str) -> None:
     """Write at once, as UTF-8 whatever the locale. `paint` adds colour, where colour is wanted."""
     if os.isatty(STDOUT):
         text = paint(harmless(text)) if is_terminal() and not os.environ.get("NO_COLOR") else harmless(text)
+        text = _ERASE * bars_shown + text
     try:
         _write_all(STDOUT, text)
     except (BrokenPipeError, ConnectionResetError):
@@ -57,6 +61,11 @@ def write(text: str, paint: Callable[[str], str] = str) -> None:
 
 def write_line(text: str) -> None:
     write(text if text.endswith("\n") else text + "\n")
+
+
+def write_table(rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    write("".join("  ".join(map(str.ljust, row, widths)).rstrip() + "\n" for row in rows))
 
 
 def write_json(record: Mapping[str, Any]) -> None:
@@ -77,10 +86,13 @@ def as_json(value: Any) -> str:
 
 
 def complain(message: str) -> None:
+    write_error(f"llmkit: {one_line(message)}")
+
+
+def write_error(line: str) -> None:
     """One line on stderr. If even that cannot be written, the exit code still tells."""
     with suppress(OSError):
-        erase = "\r\x1b[K" if is_terminal(STDERR) else ""  # A progress bar may be on this line.
-        _write_all(STDERR, f"{erase}llmkit: {harmless(one_line(message))}\n")
+        _write_all(STDERR, f"{_ERASE * bars_shown}{harmless(line)}\n")
 
 
 def notice(message: str) -> None:
@@ -88,10 +100,10 @@ def notice(message: str) -> None:
     logging.getLogger("llmkit").warning("%s", message)
 
 
-def show_notices(wanted: bool) -> None:
+def show_notices(wanted: bool, *, verbose: bool = False) -> None:
     logger = logging.getLogger("llmkit")
     logger.handlers = [_NoticeHandler() if wanted else logging.NullHandler()]
-    logger.setLevel(logging.INFO)
+    logger.setLevel(logging.DEBUG if verbose else logging.INFO)
     logger.propagate = False
 
 

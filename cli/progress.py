@@ -12,27 +12,29 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def transfer_bar(quiet: bool) -> Iterator[Callable[["llmkit.Progress"], None]]:
-    """Yield a function that shows each stage of a pull while it lasts."""
+def progress_bar(quiet: bool) -> Iterator[Callable[["llmkit.Progress"], None]]:
+    """Yield a function that shows each stage of the work while it lasts."""
     bar: Progress | None = None
 
     def close() -> None:
         nonlocal bar
         if bar:
             bar.stop()
+            output.bars_shown -= 1
         bar = None
 
     def show(progress: llmkit.Progress) -> None:
         nonlocal bar
         if bar and bar.tasks[0].description != progress.stage:
             close()
-        if quiet or not output.is_terminal(output.STDERR) or 0 < progress.total_bytes <= progress.done_bytes:
+        if quiet or not output.is_terminal(output.STDERR) or 0 < progress.total <= progress.done:
             return close()
         if not bar:
-            bar = _new_transfer_bar()
-            bar.add_task(progress.stage, total=progress.total_bytes or None, completed=progress.done_bytes)
+            bar = _new_bar(progress.unit)
+            bar.add_task(progress.stage, total=progress.total or None, completed=progress.done)
             bar.start()
-        return bar.update(bar.task_ids[0], completed=progress.done_bytes)
+            output.bars_shown += 1
+        return bar.update(bar.task_ids[0], completed=progress.done)
 
     try:
         yield show
@@ -40,13 +42,13 @@ def transfer_bar(quiet: bool) -> Iterator[Callable[["llmkit.Progress"], None]]:
         close()
 
 
-def _new_transfer_bar() -> "Progress":
+def _new_bar(unit: str) -> "Progress":
     from rich import progress
 
     return progress.Progress(
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
-        progress.DownloadColumn(binary_units=True),
+        progress.DownloadColumn(binary_units=True) if unit == "bytes" else progress.MofNCompleteColumn(),
         progress.TimeRemainingColumn(),
         console=output.console(stderr=True),
         transient=True,

@@ -1,18 +1,14 @@
 """`llmkit pull`: fetch a model ahead of its first use."""
 
-from typing import Annotated
-
-from typer import Argument
-
 import llmkit
 from llmkit.cli import output
-from llmkit.cli.options import MODEL_HELP, Offline, Reporting
-from llmkit.cli.progress import transfer_bar
+from llmkit.cli.options import ModelArgument, Offline, Reporting
+from llmkit.cli.progress import progress_bar
 
 
 def pull(
     *,
-    model: Annotated[str | None, Argument(metavar="[MODEL]", help=MODEL_HELP)] = None,
+    model: ModelArgument = None,
     offline: Offline = False,
     reporting: Reporting,
 ) -> None:
@@ -23,11 +19,14 @@ def pull(
       llmkit pull smollm2-360m
       llmkit pull HuggingFaceTB/SmolLM2-135M-Instruct:F16
     """
-    with transfer_bar(reporting.quiet) as show:
+    with progress_bar(reporting.quiet) as show:
         stored = llmkit.pull(model, offline=offline, on_progress=show)
     if reporting.json:
-        output.write_json(
-            {"name": stored.name, "path": str(stored.path), "bytes": stored.bytes, "sha256": stored.sha256}
-        )
+        output.write_json(model_fields(stored))
     else:
         output.write_line(str(stored.path))
+
+
+def model_fields(model: "llmkit.StoredModel") -> dict[str, object]:
+    fields = {"name": model.name, "path": str(model.path), "bytes": model.bytes, "sha256": model.sha256}
+    return {**fields, "quant": model.quant, "repo": model.repo, "source": model.source}

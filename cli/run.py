@@ -62,7 +62,7 @@ def run(
         return replies.fields(completion) | ({} if schema is None else {"data": completion.data})
 
     view = View(fields, lambda completion: completion.text, replies.fault)
-    with choice.engine(reporting, one_request=not (record_format.by_line or chunk or choices)) as engine:
+    with choice.engine(reporting) as engine:
         if record_format.by_line:
             inputs = Inputs(stdin.ReadAhead(record_format.records(stdin.chunks())), many=True, by_line=True)
         else:

@@ -1,13 +1,14 @@
 """Where llmkit keeps its state, and how it writes files so that a crash leaves the old or the new."""
 
+import json
 import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from llmkit.core.errors import WriteError
+from llmkit.core.errors import InputError, WriteError
 from llmkit.core.notices import format_size
 
 
@@ -48,18 +49,34 @@ def replace_durably(finished: Path, path: Path) -> None:
     sync(path.parent)
 
 
-def write_atomically(path: Path, data: bytes) -> None:
+def write_atomically(path: Path, data: bytes, *, private: bool = False) -> None:
+    """Replace or make a file in one step. A `private` one can be read only by the user."""
     path = path.resolve()  # Renaming over a symbolic link would break it.
     partial = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
     with writing(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
+        path.parent.mkdir(mode=0o700 if private else 0o777, parents=True, exist_ok=True)
         try:
+            partial.touch(0o600 if private else 0o666, exist_ok=False)
             partial.write_bytes(data)
             with suppress(FileNotFoundError):
                 shutil.copymode(path, partial)
             replace_durably(partial, path)
         finally:
             partial.unlink(missing_ok=True)
+
+
+def read_versioned(path: Path, version: int, cure: str) -> dict[str, Any]:
+    """A JSON file of ours whose "format" this release can read."""
+    try:
+        record = dict(json.loads(path.read_bytes()))
+        is_newer = record["format"] > version
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}; check the path") from error
+    except (ValueError, LookupError, TypeError, RecursionError) as error:
+        raise InputError(f"{path} is damaged or not llmkit's; {cure}") from error
+    if is_newer:
+        raise InputError(f"{path} has format {record['format']}, and this release reads {version}; upgrade llmkit")
+    return record
 
 
 def require_space(folder: Path, needed_bytes: int, cure: str) -> None:

@@ -1,8 +1,10 @@
 """How the core tells its caller things that are not results."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any, Literal
 
 log = logging.getLogger("llmkit")
 log.addHandler(logging.NullHandler())
@@ -10,11 +12,13 @@ log.addHandler(logging.NullHandler())
 
 @dataclass(frozen=True)
 class Progress:
-    """How far one slow stage (a download, a conversion) has come."""
+    """How far one slow stage (a download, a conversion, a batch) has come."""
 
     stage: str
-    done_bytes: int
-    total_bytes: int
+    done: int
+    total: int
+    """0 where it is not known."""
+    unit: Literal["bytes", "inputs"] = "bytes"
 
 
 OnProgress = Callable[[Progress], None]
@@ -22,6 +26,25 @@ OnProgress = Callable[[Progress], None]
 
 def ignore_progress(progress: Progress) -> None:
     """The default `OnProgress`."""
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    """Something that the engine did: a load, a scheduling step, or a use of the cache."""
+
+    kind: Literal["load", "schedule", "cache"]
+    event: str
+    details: Mapping[str, Any]
+
+
+class Tracer:
+    def __init__(self, receiver: Callable[[Diagnostic], None] | None = None) -> None:
+        self.receiver = receiver
+
+    def __call__(self, kind: Literal["load", "schedule", "cache"], event: str, **details: Any) -> None:
+        if self.receiver:
+            with suppress(Exception):  # Watching the engine must not be able to break it.
+                self.receiver(Diagnostic(kind, event, details))
 
 
 def format_size(size_bytes: float) -> str:

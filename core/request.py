@@ -13,9 +13,29 @@ Schema = Mapping[str, Any] | bool
 
 
 @dataclass(frozen=True)
+class Tool:
+    """A function that the model may ask for. llmkit runs none itself."""
+
+    name: str
+    description: str = ""
+    parameters: Mapping[str, Any] = field(default_factory=lambda: {"type": "object", "properties": {}})
+    """A JSON Schema for the arguments."""
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    name: str
+    arguments: Mapping[str, Any]
+    id: str = "call00000"
+
+
+@dataclass(frozen=True)
 class Message:
-    role: Literal["system", "user", "assistant"]
+    role: Literal["system", "user", "assistant", "tool"]
     content: str
+    tool_calls: Sequence[ToolCall] = ()
+    answers: ToolCall | None = None
+    """For the role "tool": the call whose result this is."""
 
 
 Prompt = str | Sequence[Message] | Sequence[int]
@@ -43,8 +63,18 @@ class Request(Prompted):
     grammar: str | None = None
     schema: Schema | None = None
     think: bool = False
-    constraint: "Constraint | None" = field(default=None, repr=False)
+    tools: Sequence[Tool] = ()
+    require_tool: bool = False
+    """Whether the reply must begin with a call, which a small model seldom makes unasked."""
+    constraint: Constraint | None = field(default=None, repr=False)
     """A text job's own rule. Not part of the public API."""
+    history: Sequence[int] = field(default=(), repr=False)
+    """A session's ids up to the end of its last reply, in place of those messages. Not part of the public API."""
+
+    @property
+    def is_structured(self) -> bool:
+        """Whether the reply is checked as a whole before any of it counts."""
+        return self.grammar is not None or self.schema is not None or bool(self.tools)
 
 
 class RequestOptions(TypedDict, total=False):
@@ -57,6 +87,8 @@ class RequestOptions(TypedDict, total=False):
     grammar: str | None
     schema: Schema | None
     think: bool
+    tools: Sequence[Tool]
+    require_tool: bool
 
 
 @dataclass(frozen=True)
@@ -80,6 +112,7 @@ class Completion:
     reasoning: str = ""
     seed: int | None = None
     """The seed that repeats this reply, or None if it was greedy."""
+    tool_calls: tuple[ToolCall, ...] = ()
 
 
 @dataclass(frozen=True)

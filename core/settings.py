@@ -1,19 +1,29 @@
-"""The user's settings file."""
+"""The user's settings. Flags beat the environment, which beats the file."""
 
+import os
 import tomllib
 from dataclasses import dataclass, fields
 from pathlib import Path
+from typing import Any, Literal, get_args
 
 from llmkit.core.errors import UsageError
 from llmkit.core.files import state_dir, write_atomically
 from llmkit.core.text.decoding import read_text
 
 FORMAT = 1
+Mode = Literal["speed", "balanced", "quality"]
 
 
 @dataclass(frozen=True)
 class Settings:
+    """Each is also read from the environment, as `LLMKIT_` and its name in capitals."""
+
     model: str | None = None
+    mode: Mode = "balanced"
+    ram_reserve_mb: int = 256
+    vram_reserve_percent: int = 10
+    disk_reserve_mb: int = 4096
+    cache_mb: int = 2048
 
 
 def settings_path() -> Path:
@@ -21,21 +31,11 @@ def settings_path() -> Path:
 
 
 def load_settings() -> Settings:
-    path = settings_path()
-    if not path.exists():
-        return Settings()
-    try:
-        values = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise UsageError(f"{path} is not valid TOML: {error}; correct it or delete it") from error
-    if (version := values.pop("format", FORMAT)) != FORMAT:
-        raise UsageError(f"{path} has format {version}, and this release reads {FORMAT}; upgrade llmkit")
-    known = [setting.name for setting in fields(Settings)]
-    for key, value in values.items():
-        if key not in known:
-            raise UsageError(f"{path} has the unknown key '{key}'; the keys are: {', '.join(known)}")
-        if not isinstance(value, str):
-            raise UsageError(f"{path}: '{key}' must be text; put it in quotes")
+    values = _read_file(settings_path())
+    for name in (setting.name for setting in fields(Settings)):
+        if text := os.environ.get(variable := f"LLMKIT_{name.upper()}"):
+            is_number = text.isdecimal() and isinstance(getattr(Settings, name), int)
+            values[name] = _checked(name, int(text) if is_number else text, variable)
     return Settings(**values)
 
 
@@ -44,6 +44,35 @@ def save_setting(key: str, value: str) -> None:
     import tomlkit
 
     path = settings_path()
+    _read_file(path)
     document = tomlkit.parse(read_text(path) if path.exists() else f"format = {FORMAT}\n")
     document[key] = value
     write_atomically(path, tomlkit.dumps(document).encode())
+
+
+def _read_file(path: Path) -> dict[str, Any]:
+    if not path.exists():
+        return {}
+    try:
+        values = tomllib.loads(read_text(path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise UsageError(f"{path} is not valid TOML: {error}; correct it or delete it") from error
+    if (version := values.pop("format", FORMAT)) != FORMAT:
+        raise UsageError(f"{path} has format {version}, and this release reads {FORMAT}; upgrade llmkit")
+    known = [setting.name for setting in fields(Settings)]
+    if unknown := [key for key in values if key not in known]:
+        raise UsageError(f"{path} has the unknown key '{unknown[0]}'; the keys are: {', '.join(known)}")
+    return {key: _checked(key, value, f"'{key}' in {path}") for key, value in values.items()}
+
+
+def _checked(key: str, value: Any, source: str) -> Any:
+    if key == "model":
+        is_right, wanted = isinstance(value, str), "a name or a path, in quotes"
+    elif key == "mode":
+        is_right, wanted = value in get_args(Mode), "one of " + ", ".join(get_args(Mode))
+    else:
+        most = 99 if key.endswith("percent") else 2**40
+        is_right, wanted = type(value) is int and 0 <= value <= most, "a whole number" + " below 100" * (most == 99)
+    if not is_right:
+        raise UsageError(f"{source} is {value!r}; give {wanted}")
+    return value

@@ -7,9 +7,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from llmkit.core.chat.conversations import Conversation as Conversation
+    from llmkit.core.chat.sampling import chat_sampling as chat_sampling
+    from llmkit.core.engine.asynchronous import AsyncEngine as AsyncEngine
     from llmkit.core.engine.engine import Engine as Engine
-    from llmkit.core.engine.engine import Stream as Stream
+    from llmkit.core.engine.session import Session as Session
+    from llmkit.core.engine.stream import Stream as Stream
     from llmkit.core.engine.ticket import Ticket as Ticket
+    from llmkit.core.engine.vocabulary import load_tokenizer as load_tokenizer
     from llmkit.core.errors import DoesNotFitError as DoesNotFitError
     from llmkit.core.errors import IncompleteOutputError as IncompleteOutputError
     from llmkit.core.errors import InferenceError as InferenceError
@@ -29,20 +34,45 @@ if TYPE_CHECKING:
     from llmkit.core.jobs.extract_tasks import Task as Task
     from llmkit.core.jobs.job import Job as Job
     from llmkit.core.jobs.run import Run as Run
+    from llmkit.core.jobs.tags import Tagged as Tagged
+    from llmkit.core.jobs.tags import Tags as Tags
+    from llmkit.core.models.doctor import Check as Check
+    from llmkit.core.models.doctor import doctor as doctor
+    from llmkit.core.models.manage import default_model as default_model
+    from llmkit.core.models.manage import find_model as find_model
+    from llmkit.core.models.manage import list_models as list_models
+    from llmkit.core.models.manage import model_names as model_names
+    from llmkit.core.models.manage import remove_model as remove_model
+    from llmkit.core.models.manage import set_default_model as set_default_model
+    from llmkit.core.models.planning import Ranked as Ranked
+    from llmkit.core.models.planning import plan as plan
+    from llmkit.core.models.planning import rank_models as rank_models
     from llmkit.core.models.pull import pull as pull
     from llmkit.core.models.store import StoredModel as StoredModel
     from llmkit.core.native.tokenizer import Tokenizer as Tokenizer
+    from llmkit.core.notes.survey import NoteResult as NoteResult
+    from llmkit.core.notes.tagger import NoteTagger as NoteTagger
+    from llmkit.core.notices import Diagnostic as Diagnostic
     from llmkit.core.notices import Progress as Progress
+    from llmkit.core.plan.advice import Adjustment as Adjustment
+    from llmkit.core.plan.advice import Advice as Advice
     from llmkit.core.plan.options import CacheType as CacheType
     from llmkit.core.plan.options import EngineOptions as EngineOptions
-    from llmkit.core.plan.options import Mode as Mode
-    from llmkit.core.plan.planner import Params as Params
+    from llmkit.core.plan.params import Params as Params
+    from llmkit.core.plan.report import Estimate as Estimate
+    from llmkit.core.plan.report import Plan as Plan
+    from llmkit.core.plan.server import server_command as server_command
     from llmkit.core.request import Completion as Completion
     from llmkit.core.request import Message as Message
     from llmkit.core.request import Request as Request
     from llmkit.core.request import Score as Score
     from llmkit.core.request import ScoreRequest as ScoreRequest
+    from llmkit.core.request import Tool as Tool
+    from llmkit.core.request import ToolCall as ToolCall
     from llmkit.core.sampling import Sampling as Sampling
+    from llmkit.core.settings import Mode as Mode
+    from llmkit.core.settings import Settings as Settings
+    from llmkit.core.settings import load_settings as load_settings
     from llmkit.core.speech.words import Removal as Removal
     from llmkit.core.text.decoding import MAX_INPUT_BYTES as MAX_INPUT_BYTES
     from llmkit.core.text.decoding import decode_lines as decode_lines
@@ -51,12 +81,20 @@ if TYPE_CHECKING:
     from llmkit.core.text.document import Document as Document
     from llmkit.core.text.folders import find_documents as find_documents
     from llmkit.core.text.folders import read_document as read_document
+    from llmkit.core.text.tag_names import read_vocabulary as read_vocabulary
+    from llmkit.core.text.template import ChatTemplate as ChatTemplate
 
 __version__ = "0.1.0"
 
 _MODULES = {
-    "engine.engine": "Engine Stream",
+    "chat.conversations": "Conversation",
+    "chat.sampling": "chat_sampling",
+    "engine.asynchronous": "AsyncEngine",
+    "engine.engine": "Engine",
+    "engine.session": "Session",
+    "engine.stream": "Stream",
     "engine.ticket": "Ticket",
+    "engine.vocabulary": "load_tokenizer",
     "errors": "DoesNotFitError IncompleteOutputError InferenceError InputError InputTooLongError LlmkitError "
     "ModelError UsageError WriteError",
     "files": "write_atomically",
@@ -66,18 +104,30 @@ _MODULES = {
     "jobs.extract_tasks": "ExtractTasks Task",
     "jobs.job": "Job",
     "jobs.run": "Run",
+    "jobs.tags": "Tagged Tags",
+    "models.doctor": "Check doctor",
+    "models.manage": "default_model find_model list_models model_names remove_model set_default_model",
+    "models.planning": "Ranked plan rank_models",
     "models.pull": "pull",
     "models.store": "StoredModel",
     "native.tokenizer": "Tokenizer",
-    "notices": "Progress",
-    "plan.options": "CacheType EngineOptions Mode",
-    "plan.planner": "Params",
-    "request": "Completion Message Request Score ScoreRequest",
+    "notes.survey": "NoteResult",
+    "notes.tagger": "NoteTagger",
+    "notices": "Diagnostic Progress",
+    "plan.advice": "Adjustment Advice",
+    "plan.options": "CacheType EngineOptions",
+    "plan.params": "Params",
+    "plan.report": "Estimate Plan",
+    "plan.server": "server_command",
+    "request": "Completion Message Request Score ScoreRequest Tool ToolCall",
     "sampling": "Sampling",
+    "settings": "Mode Settings load_settings",
     "speech.words": "Removal",
     "text.decoding": "MAX_INPUT_BYTES decode_lines decode_text read_text",
     "text.document": "Document",
     "text.folders": "find_documents read_document",
+    "text.tag_names": "read_vocabulary",
+    "text.template": "ChatTemplate",
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}
 

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 from hypothesis import settings
 
@@ -15,6 +17,7 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("LLMKIT_HOME", str(tmp_path / "home"))
     for name in ("LLMKIT_MODEL", "LLMKIT_MODE", "NO_COLOR"):
         monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("OLLAMA_MODELS", str(tmp_path / "ollama"))
     (tmp_path / "work").mkdir()
     monkeypatch.chdir(tmp_path / "work")
     return tmp_path / "home"
@@ -33,9 +36,35 @@ def small_model(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def kept_store(pytestconfig):
+    """Larger models stay between test runs."""
+    return pytestconfig.cache.mkdir("store")
+
+
+@pytest.fixture(scope="session")
+def able_model(kept_store):
+    """The smallest model that does the text jobs well."""
+    return pull_into(kept_store, "smollm2-1.7b")
+
+
+@pytest.fixture(scope="session")
+def able_engine(able_model):
+    with llmkit.Engine(able_model, cache=False) as engine:
+        yield engine
+
+
+@pytest.fixture
+def minilm(kept_store, home):
+    """The embedding model, in this test's store."""
+    path = pull_into(kept_store, "minilm")
+    shutil.copytree(path.parent, home / "models" / path.parent.name)
+    return path
+
+
+@pytest.fixture(scope="session")
 def tiny_models(tmp_path_factory):
     folder = tmp_path_factory.mktemp("tiny")
-    return {name: tiny.write_model(folder / f"{name}.gguf", name) for name in ("llama", "gemma3", "qwen35")}
+    return {name: tiny.write_model(folder / f"{name}.gguf", name) for name in tiny.ARCHITECTURES}
 
 
 @pytest.fixture(scope="session")

@@ -1,30 +1,38 @@
 """The engine handle. It has no thread of its own: whoever waits for a result takes the steps, for everyone."""
 
 import threading
+import time
 from collections import deque
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack, overload
 
 from llmkit.core.engine.sequence import Sequence as Work
+from llmkit.core.engine.stream import Stream
 from llmkit.core.engine.ticket import Ticket
 from llmkit.core.interrupts import deferred_interrupt
 from llmkit.core.models.pull import ModelName, locate
-from llmkit.core.notices import OnProgress, ignore_progress
+from llmkit.core.models.store import StoredModel
+from llmkit.core.notices import Diagnostic, OnProgress, Tracer, ignore_progress
 from llmkit.core.plan.options import EngineOptions
 from llmkit.core.request import Completion, Prompt, Request, RequestOptions, Score, ScoreRequest
+from llmkit.core.sampling import Sampling
 
 if TYPE_CHECKING:
     from llmkit.core.engine.loaded import LoadedModel
     from llmkit.core.native.tokenizer import Tokenizer
-    from llmkit.core.plan.planner import Params
+    from llmkit.core.plan.params import Params
+    from llmkit.core.text.template import ChatTemplate
 
 T = TypeVar("T")
 TokenSink = Callable[[Ticket[Completion], int, str], None]
 """Receives the request, the token's id, and the text that became final with it, which may be empty."""
+_POLL_SECONDS = 0.05
 
 
 class Engine:
-    """One model, loaded on first use and pulled if need be, that batches all the requests it is given."""
+    """One model, loaded on first use and pulled if need be, that batches the requests of all threads."""
 
     def __init__(
         self,
@@ -33,17 +41,22 @@ class Engine:
         *,
         offline: bool = False,
         chat_template: str | None = None,
+        draft: ModelName = None,
+        cache: bool = True,
+        speculate: bool = True,
         on_progress: OnProgress = ignore_progress,
+        on_diagnostic: Callable[[Diagnostic], None] | None = None,
     ) -> None:
+        """Without `cache`, no saved prefix is read or written. `chat_template` is Jinja source."""
         self.on_token: TokenSink | None = None
-        self._name = model
-        self._options = options or EngineOptions()
-        self._offline = offline
-        self._chat_template = chat_template
-        self._on_progress = on_progress
+        self._name, self._draft = model, draft
+        self._setup = (options or EngineOptions(), chat_template, cache, speculate)
+        self._locate = partial(locate, offline=offline, on_progress=on_progress)
+        self._trace = Tracer(on_diagnostic)
         self._loaded: LoadedModel | None = None
-        self._submit_lock = threading.RLock()
-        self._step_lock = threading.RLock()
+        # Always taken in this order.
+        self._step_lock, self._submit_lock = threading.RLock(), threading.RLock()
+        self._stepped = threading.Condition()
         self._tickets: dict[int, Ticket[Any]] = {}
         self._inbox: deque[Work] = deque()
         self._tokens: deque[tuple[Ticket[Completion], int, str]] = deque()
@@ -56,37 +69,62 @@ class Engine:
         self.close()
 
     @property
+    def loaded(self) -> StoredModel | None:
+        """The model that is in memory. Asking does not load one."""
+        loaded = self._loaded
+        return loaded.stored if loaded else None
+
+    @property
     def tokenizer(self) -> "Tokenizer":
         return self._model().model.tokenizer
+
+    @property
+    def template(self) -> "ChatTemplate":
+        return self._model().requests.encoder.template
 
     @property
     def params(self) -> "Params":
         """The launch numbers that the planner chose."""
         return self._model().params
 
-    def count_tokens(self, request: Request | ScoreRequest) -> int:
-        """The length of a request's whole prompt, with the chat template and any schema."""
-        with self._submit_lock:
-            return len(self._model().encode(request).tokens)
+    def load(self, model: ModelName = None, *, on_percent: Callable[[int], None] = lambda percent: None) -> None:
+        """Load now, or change to another model once the running requests have ended. If that fails, the old one is
+        loaded again when it is next needed."""
+        on_percent(0)
+        wanted = self._locate(model) if model else None
+        with self._exclusive():
+            if wanted and self._loaded and self._loaded.stored.path != wanted.path:
+                self.unload()
+            self._model(wanted, lambda share: on_percent(int(share * 99)))
+            self._name = model or self._name
+        on_percent(100)
 
-    def load(self) -> None:
-        self._model()
+    def warm_up(self) -> None:
+        """Compute one token, so that the first real request does not wait for the weights to be read."""
+        self.generate([0], sampling=Sampling(max_tokens=1))
+
+    def unload(self) -> None:
+        """Finish the requests that have been submitted, and free the model."""
+        with self._exclusive():
+            self.run_all()
+            self.close()
 
     def close(self) -> None:
         """Cancel what is unfinished and free the model. Using the engine again loads it again."""
-        with self._step_lock, self._submit_lock, deferred_interrupt():
+        with self._exclusive(), deferred_interrupt():
             for ticket in list(self._tickets.values()):
                 self.cancel(ticket)
             if self._loaded:
                 self._loaded.close()
                 self._loaded = None
+                self._trace("load", "unloaded")
 
     def generate(self, prompt: Prompt, **options: Unpack[RequestOptions]) -> Completion:
         return self.wait(self.submit(Request(prompt, **options)))
 
-    def stream(self, prompt: Prompt, **options: Unpack[RequestOptions]) -> "Stream":
+    def stream(self, prompt: Prompt, **options: Unpack[RequestOptions]) -> Stream:
         request = Request(prompt, **options)
-        return Stream(self, self.submit(request), structured=request.grammar is not None or request.schema is not None)
+        return Stream(self, self.submit(request), structured=request.is_structured)
 
     def score(
         self,
@@ -97,9 +135,13 @@ class Engine:
         raw: bool = False,
         reply_start: str = "",
     ) -> list[Score]:
-        return self.wait(
-            self.submit(ScoreRequest(prompt, continuations, system=system, raw=raw, reply_start=reply_start))
-        )
+        request = ScoreRequest(prompt, continuations, system=system, raw=raw, reply_start=reply_start)
+        return self.wait(self.submit(request))
+
+    def encode(self, request: Request | ScoreRequest) -> list[int]:
+        """The ids of a request's whole prompt, with the chat template and any schema."""
+        with self._submit_lock:
+            return list(self._model().requests.encode(request).tokens)
 
     @overload
     def submit(self, request: Request, *, follows: Ticket[Any] | None = None) -> Ticket[Completion]: ...
@@ -112,14 +154,14 @@ class Engine:
         One that `follows` an earlier request takes that one's place in the queue, while its prompt is still cached.
         """
         with self._submit_lock:
-            loaded = self._model()
+            requests = self._model().requests
             ticket: Ticket[Any]
             with deferred_interrupt():
                 if isinstance(request, ScoreRequest):
-                    scoring = loaded.scoring(request)
+                    scoring = requests.scoring(request)
                     work, ticket = scoring.branches, Ticket(scoring.branches, scoring.scores)
                 else:
-                    generation, result = loaded.generation(request)
+                    generation, result = requests.generation(request)
                     work, ticket = [generation], Ticket([generation], result, lambda: generation.reply.text)
                     generation.on_token = lambda token, text: self._tokens.append((ticket, token, text))
             for sequence in work:
@@ -129,20 +171,23 @@ class Engine:
                 self._inbox.extend(work)
             return ticket
 
+    def find(self, ticket_id: int) -> Ticket[Any] | None:
+        """The unfinished request with this id."""
+        return self._tickets.get(ticket_id)
+
     def step(self) -> bool:
-        """Decode one batch, and return whether there is more to do."""
-        with self._step_lock:
-            if not self._loaded:
-                return False
-            with deferred_interrupt() as interrupted:
-                self._update_queue()
-                self._loaded.scheduler.step(interrupted)
-                self._update_queue()
-            while self._tokens:
-                event = self._tokens.popleft()
-                if self.on_token:
-                    self.on_token(*event)
-            return bool(self._tickets)
+        """Decode one batch, or wait for the one that another thread is decoding. Return whether there is more to do."""
+        with self._stepped:
+            if not self._step_lock.acquire(blocking=False):
+                self._stepped.wait(_POLL_SECONDS)
+                return bool(self._tickets)
+        try:
+            self._step()
+        finally:
+            self._step_lock.release()
+            with self._stepped:
+                self._stepped.notify_all()
+        return bool(self._tickets)
 
     def run_all(self) -> None:
         while self.step():
@@ -161,13 +206,28 @@ class Engine:
         """End a request and free its slot: at once, or when the step that another thread is taking has ended."""
         if ticket.done:
             return
-        ticket._cancel()
-        self._has_cancelled = True
+        self._mark_cancelled(ticket)
         if self._step_lock.acquire(blocking=False):
             try:
                 self._update_queue()
             finally:
                 self._step_lock.release()
+
+    def _mark_cancelled(self, ticket: Ticket[Any]) -> None:
+        ticket._cancel()
+        self._has_cancelled = True
+
+    def _step(self) -> None:
+        if not self._loaded:
+            return
+        with deferred_interrupt() as interrupted:
+            self._update_queue()
+            self._loaded.scheduler.step(interrupted)
+            self._update_queue()
+        while self._tokens:
+            event = self._tokens.popleft()
+            if self.on_token:
+                self.on_token(*event)
 
     def _update_queue(self) -> None:
         if not self._loaded:
@@ -180,42 +240,21 @@ class Engine:
                 self._loaded.scheduler.drop_cancelled()
             self._tickets = {number: ticket for number, ticket in self._tickets.items() if not ticket.done}
 
-    def _model(self) -> "LoadedModel":
+    @contextmanager
+    def _exclusive(self) -> Iterator[None]:
+        with self._step_lock, self._submit_lock:
+            yield
+
+    def _model(
+        self, stored: StoredModel | None = None, on_share: Callable[[float], None] = lambda share: None
+    ) -> "LoadedModel":
         with self._submit_lock:
             if not self._loaded:
-                path = locate(self._name, offline=self._offline, on_progress=self._on_progress)
-                from llmkit.core.engine.loaded import LoadedModel
+                stored, draft = stored or self._locate(self._name), self._locate(self._draft) if self._draft else None
+                started = time.perf_counter()
+                from llmkit.core.engine.loaded import LoadedModel, Setup
 
-                self._loaded = LoadedModel(path, self._options, self._chat_template)
+                self._loaded = LoadedModel(stored, draft, Setup(*self._setup), self._trace, on_share)
+                seconds = round(time.perf_counter() - started, 3)
+                self._trace("load", "loaded", path=str(stored.path), seconds=seconds, **vars(self._loaded.params))
             return self._loaded
-
-
-class Stream:
-    """A reply's text, piece by piece. Structured output comes as one piece, once it has been validated."""
-
-    def __init__(self, engine: Engine, ticket: Ticket[Completion], structured: bool) -> None:
-        self._engine = engine
-        self._ticket = ticket
-        self._structured = structured
-        self._given = 0
-
-    def __iter__(self) -> Generator[str, None, None]:
-        try:
-            while not self._ticket.done and self._engine.step():
-                if not self._structured:
-                    yield from self._news(self._ticket.text)
-            yield from self._news(self.completion.text)
-        finally:
-            self.close()
-
-    @property
-    def completion(self) -> Completion:
-        """The whole reply; reading it finishes the request."""
-        return self._engine.wait(self._ticket)
-
-    def close(self) -> None:
-        self._engine.cancel(self._ticket)
-
-    def _news(self, text: str) -> list[str]:
-        piece, self._given = text[self._given :], len(text)
-        return [piece] if piece else []

@@ -8,12 +8,16 @@ import numpy as np
 from llmkit.core.constraint import Constraint, Logits
 from llmkit.core.engine.prompt import EncodedPrompt
 from llmkit.core.engine.sequence import Sequence
+from llmkit.core.engine.speculation import Guess, copied
+from llmkit.core.engine.tools import ToolConstraint
 from llmkit.core.errors import IncompleteOutputError
 from llmkit.core.native.sampler import Sampler
 from llmkit.core.native.tokenizer import Tokenizer
 from llmkit.core.request import Completion, FinishReason
 from llmkit.core.sampling import RANDOM_SEED, Sampling
 from llmkit.core.text.reply import Reply
+
+_USUAL_REPLY_TOKENS = 64
 
 
 class Generation(Sequence):
@@ -26,7 +30,9 @@ class Generation(Sequence):
         constraint: Constraint | None,
     ) -> None:
         tokens = list(prompt.tokens)
-        super().__init__(tokens, read_from=len(tokens) - 1, context_size=context_size, shared=prompt.shared)
+        super().__init__(
+            tokens, read_from=len(tokens) - 1, context_size=context_size, shared=prompt.shared, savable=prompt.savable
+        )
         self.on_token: Callable[[int, str], None] = lambda token, text: None
         self.reply = Reply(sampling.stop, prompt.thought_markers, prompt.thinking)
         self._prompt_tokens = len(tokens)
@@ -35,6 +41,7 @@ class Generation(Sequence):
         self._tokenizer = tokenizer
         self._constraint = constraint
         self._generated = 0
+        self.likely_growth = min(sampling.max_tokens or _USUAL_REPLY_TOKENS, _USUAL_REPLY_TOKENS)
         self._finish_reason: FinishReason = "cancelled"
         if sampling.max_tokens == 0:
             self._finish_reason, self.state = "max_tokens", "done"
@@ -64,6 +71,14 @@ class Generation(Sequence):
         self.on_token(token, text)
         return reason is not None
 
+    def room_for_guesses(self) -> int:
+        budget = self.context_size if self._sampling.max_tokens is None else self._sampling.max_tokens - self._generated
+        return min(budget, self.context_size - len(self.tokens)) - 1
+
+    def guess(self, most: int) -> list[Guess]:
+        ruled = self._constraint.likely_tokens(most) if self._constraint and not self.reply.thinking else []
+        return [Guess(token, "rule") for token in ruled] or copied(self.tokens, most)
+
     def end(self) -> None:
         self.reply.finish()
 
@@ -71,7 +86,7 @@ class Generation(Sequence):
         if self._finish_reason != "cancelled":
             if self.reply.thinking:
                 raise self._cut_short("the model was still thinking")
-            if self._constraint and self._finish_reason in ("max_tokens", "context_full"):
+            if self._constraint and self._finish_reason in ("max_tokens", "context_full") and not self._is_free_text():
                 raise self._cut_short("the structured output was not complete")
         return Completion(
             text=self.reply.text,
@@ -109,6 +124,9 @@ class Generation(Sequence):
         if self._constraint and not self.reply.thinking and self._only_end_is_left(self._constraint):
             return "eos"
         return "max_tokens" if at_budget else "context_full"
+
+    def _is_free_text(self) -> bool:
+        return isinstance(self._constraint, ToolConstraint) and not self._constraint.in_call
 
     def _only_end_is_left(self, constraint: Constraint) -> bool:
         """Structured output that fills its budget exactly is whole. One that could go on, as a number can, is not."""

@@ -20,6 +20,10 @@ _OPTIONS: Any = {
 }
 
 
+# With these an object's keys are not told by its own `properties` alone.
+_COMPOSING = {"allOf", "if", "not", "dependencies", "dependentRequired", "dependentSchemas", "minProperties"}
+
+
 def guidance_tokenizer(tokenizer: Tokenizer) -> llguidance.LLTokenizer:
     class Adapter(SimpleNamespace):
         def __call__(self, text: bytes | str) -> list[int]:
@@ -33,19 +37,46 @@ def guidance_tokenizer(tokenizer: Tokenizer) -> llguidance.LLTokenizer:
     return llguidance.LLTokenizer(llguidance.TokenizerWrapper(adapter), eos_token=ends, slices=[])
 
 
+def _closed(schema: Any) -> Any:
+    """An object that lists its properties gets no others. A schema allows them unless it says not, but a model that
+    may invent keys fills them with made-up values, often for ever."""
+    if isinstance(schema, list):
+        return list(map(_closed, schema))
+    if not isinstance(schema, dict) or _COMPOSING & schema.keys():
+        return schema
+    closed = dict(schema)
+    for key, value in schema.items():
+        if key in ("properties", "definitions", "$defs") and isinstance(value, dict):
+            closed[key] = {name: _closed(member) for name, member in value.items()}
+        elif key in ("items", "prefixItems") or (key in ("anyOf", "oneOf") and "properties" not in schema):
+            closed[key] = _closed(value)
+    named, required = schema.get("properties"), schema.get("required")
+    if isinstance(required, bool):  # Draft 3 marks each property itself.
+        del closed["required"]
+    if isinstance(named, dict) and named and not {"anyOf", "oneOf"} & schema.keys():
+        marked = [name for name, member in named.items() if isinstance(member, dict) and member.get("required") is True]
+        closed["required"] = [*(required if isinstance(required, list) else []), *marked]
+        if named.keys() >= set(closed["required"]) and schema.get("additionalProperties", True) is True:
+            closed["additionalProperties"] = False
+    return closed
+
+
 class SchemaConstraint:
     def __init__(self, matcher: llguidance.LLMatcher, end_tokens: frozenset[int]) -> None:
         self._matcher = matcher
         self._end_tokens = end_tokens
 
     @classmethod
-    def compile(cls, schema: Any, tokenizer: llguidance.LLTokenizer) -> "SchemaConstraint":
+    def compile(cls, schema: Any, tokenizer: llguidance.LLTokenizer, *, close: bool = True) -> "SchemaConstraint":
+        original = schema
         if isinstance(schema, dict):
-            schema = {key: value for key, value in schema.items() if key != "$schema"}
+            schema = {key: value for key, value in (_closed(schema) if close else schema).items() if key != "$schema"}
         elif schema is False:
             raise UsageError("the schema `false` allows no output; give another")
         grammar = llguidance.LLMatcher.grammar_from_json_schema({} if schema is True else schema, overrides=_OPTIONS)
         matcher = llguidance.LLMatcher(tokenizer, grammar, log_level=0)
+        if matcher.is_error() and close:  # Closed objects can contradict each other where a $ref joins them.
+            return cls.compile(original, tokenizer, close=False)
         if matcher.is_error():
             raise UsageError(f"the schema cannot be enforced: {_first_line(matcher)}; correct or simplify it")
         return cls(matcher, frozenset(tokenizer.eos_tokens))

@@ -1,121 +1,105 @@
-"""One model in memory with its plan and scheduler, and how a request becomes work for that scheduler."""
+"""One model in memory, with its plan and its scheduler."""
 
-import json
 from collections.abc import Callable
-from dataclasses import replace
-from functools import cached_property, lru_cache
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from contextlib import ExitStack
+from dataclasses import dataclass
 
-from llmkit.core.constraint import Constraint
-from llmkit.core.engine.generation import Generation
-from llmkit.core.engine.prompt import EncodedPrompt, PromptEncoder, too_long
+from llmkit.core.engine.draft_model import DraftModel
+from llmkit.core.engine.drafting import Drafting
+from llmkit.core.engine.prompt import PromptEncoder
+from llmkit.core.engine.requests import Requests
+from llmkit.core.engine.saved_states import SavedStates
 from llmkit.core.engine.scheduler import Scheduler
-from llmkit.core.engine.scoring import Scoring
-from llmkit.core.errors import ModelError, UsageError
+from llmkit.core.errors import DoesNotFitError, ModelError
+from llmkit.core.models.store import StoredModel
 from llmkit.core.native.context import Context
+from llmkit.core.native.library import llama
 from llmkit.core.native.model import Model
-from llmkit.core.native.sampler import Grammar
-from llmkit.core.notices import log
-from llmkit.core.plan.header import read_header
+from llmkit.core.notices import Tracer, log
+from llmkit.core.plan.advice import adjustments, shortfall
+from llmkit.core.plan.footprint import Workload, draft_params
+from llmkit.core.plan.header import Header, read_header
+from llmkit.core.plan.load import LoadWatch
 from llmkit.core.plan.machine import probe_machine
+from llmkit.core.plan.memory import Shape
 from llmkit.core.plan.options import EngineOptions
-from llmkit.core.plan.planner import make_plan
-from llmkit.core.request import Completion, Request, ScoreRequest
+from llmkit.core.plan.params import Params
+from llmkit.core.plan.planner import Planner
+from llmkit.core.settings import load_settings
 
-if TYPE_CHECKING:
-    from llmkit.core.engine.schema import JsonSchema
 
-_REPLY_ROOM = 1024  # What a long input leaves for a reply of unstated length, if the context can grow.
+@dataclass(frozen=True)
+class Setup:
+    options: EngineOptions
+    chat_template: str | None
+    cache: bool
+    speculate: bool
 
 
 class LoadedModel:
-    def __init__(self, path: Path, options: EngineOptions, chat_template: str | None) -> None:
-        header = read_header(path)
-        if header.metadata.get(f"{header.architecture}.attention.causal") is False or not header.vocabulary_size:
-            raise ModelError(
-                f"{path} is a '{header.architecture}' model, which cannot write text; choose a language model"
-            )
-        plan = make_plan(header, probe_machine(), options)
-        for warning in plan.warnings:
-            log.warning("%s", warning.message)
-        self.params = plan.params
-        self.model = Model(path, self.params)
-        self.context = Context(self.model, self.params)
-        self.scheduler = Scheduler(self.context, self.params)
-        self.encoder = PromptEncoder(self.model.tokenizer, header, chat_template, self.params.max_ctx_size)
-        self._grammar = lru_cache(maxsize=16)(self._parse_grammar)
-        self._schema = lru_cache(maxsize=16)(self._compile_schema)
-
-    def generation(self, request: Request) -> tuple[Generation, Callable[[], Completion]]:
-        """The sequence to schedule, and the function that gives its validated result."""
-        if request.grammar is not None and request.schema is not None:
-            raise UsageError("a request takes a grammar or a schema, not both; leave one out")
-        schema, constraint = None, request.constraint
-        if request.schema is not None:
-            schema, constraint = self._schema(_as_json(request.schema))
-        elif request.grammar is not None:
-            constraint = self._grammar(request.grammar)
-        prompt = self.encode(request)
-        context_size = self._context_size(len(prompt.tokens) + 1, room=request.sampling.max_tokens or _REPLY_ROOM)
-        generation = Generation(prompt, context_size, request.sampling, self.model.tokenizer, constraint)
-
-        def result() -> Completion:
-            completion = generation.completion()
-            if schema is None or completion.finish_reason == "cancelled":
-                return completion
-            return replace(completion, data=schema.parse(completion.text))
-
-        return generation, result
-
-    def encode(self, request: Request | ScoreRequest) -> EncodedPrompt:
-        if isinstance(request, ScoreRequest):
-            return self.encoder.encode(request)
-        note = "" if request.schema is None else self._schema(_as_json(request.schema))[0].instruction
-        constrained = (request.schema, request.grammar, request.constraint) != (None, None, None)
-        return self.encoder.encode(request, think=request.think, constrained=constrained, note=note)
-
-    def scoring(self, request: ScoreRequest) -> Scoring:
-        prompt = self.encode(request)
-        continuations = [
-            self.encoder.encode_text(item) if isinstance(item, str) else self.encoder.checked_ids(item)
-            for item in request.continuations
-        ]
-        needed = len(prompt.tokens) + max(map(len, continuations), default=0)
-        return Scoring(prompt, self._context_size(needed, room=0), continuations)
-
-    def close(self) -> None:
-        self.context.close()
-        self.model.close()
-
-    def _context_size(self, needed: int, room: int) -> int:
-        """The planned context, or a larger one if this request needs it and memory allows."""
-        if needed > self.params.max_ctx_size:
-            raise too_long(needed, self.params.max_ctx_size)
-        size = self.params.ctx_size
-        while size < min(needed + room, self.params.max_ctx_size):
-            size *= 2
-        return min(size, self.params.max_ctx_size)
-
-    def _parse_grammar(self, source: str) -> Constraint:
-        return Grammar.parse(source, self.model.tokenizer)
-
-    def _compile_schema(self, source: str) -> tuple["JsonSchema", Constraint]:
-        from llmkit.core.engine.guidance import SchemaConstraint
-        from llmkit.core.engine.schema import JsonSchema
-
-        schema = JsonSchema(source)
-        return schema, SchemaConstraint.compile(schema.value, self._guidance_tokenizer)
-
-    @cached_property
-    def _guidance_tokenizer(self) -> Any:
-        from llmkit.core.engine.guidance import guidance_tokenizer
-
-        return guidance_tokenizer(self.model.tokenizer)
+    def __init__(
+        self,
+        stored: StoredModel,
+        draft: StoredModel | None,
+        setup: Setup,
+        trace: Tracer,
+        on_share: Callable[[float], None],
+    ) -> None:
+        load = (
+            None if setup.options.threads else LoadWatch()
+        )  # Started first, so that it knows the load by the first step.
+        settings = load_settings()
+        self.stored, self.header = stored, _language_model(stored)
+        workload = Workload(Shape.of(self.header), Shape.of(_language_model(draft)) if draft else None)
+        self.params = params = _decided(Planner(workload, probe_machine(stored.path), setup.options, settings))
+        with ExitStack() as opened:
+            self.model = Model(stored.path, params.gpu_layers, on_share=on_share)
+            opened.callback(self.model.close)
+            context = Context(self.model, params, load)
+            opened.callback(context.close)
+            drafter = None
+            if draft and setup.speculate and context.takes_guesses:
+                drafter = DraftModel(draft.path, draft_params(params), self.model.tokenizer, draft.bytes / stored.bytes)
+                opened.callback(drafter.close)
+            elif draft and setup.speculate:
+                log.warning("%s cannot rewind, so the draft model is not used", stored.name)
+            self.states = SavedStates(_identity(stored, params), settings.cache_mb << 20) if setup.cache else None
+            drafting = Drafting(context, drafter) if setup.speculate and context.takes_guesses else None
+            self.scheduler = Scheduler(context, params, states=self.states, drafting=drafting, trace=trace)
+            encoder = PromptEncoder(self.model.tokenizer, self.header, setup.chat_template, params.max_ctx_size)
+            self.requests = Requests(encoder, self.model.tokenizer, params)
+            self.close = opened.pop_all().close
 
 
-def _as_json(schema: object) -> str:
-    try:
-        return json.dumps(schema, default=dict, allow_nan=False)
-    except (TypeError, ValueError, RecursionError) as error:
-        raise UsageError(f"the schema is not plain JSON ({error}); correct it") from error
+def _language_model(stored: StoredModel) -> Header:
+    header = read_header(stored.path)
+    if header.metadata.get(f"{header.architecture}.attention.causal") is False or not header.vocabulary_size:
+        raise ModelError(
+            f"{stored.path} is a '{header.architecture}' model, which cannot write text; choose a language model"
+        )
+    return header
+
+
+def _decided(planner: Planner) -> Params:
+    if not (params := planner.decide()):
+        raise DoesNotFitError(shortfall(planner))
+    for warning in adjustments(planner, params):
+        log.warning("%s", warning.message)
+    return params
+
+
+def _identity(stored: StoredModel, params: Params) -> str:
+    files = [
+        (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        for status in (f.path.stat() for f in stored.files)
+    ]
+    return repr(
+        (
+            llama.__version__,
+            str(stored.path.resolve()),
+            files,
+            params.cache_type_k,
+            params.cache_type_v,
+            params.flash_attn,
+        )
+    )

@@ -53,14 +53,27 @@ class PrefixCache:
         if not keep:
             self._clear(slot)
 
-    def snapshot(self, slot: Slot, length: int, *, set_aside: bool) -> None:
+    def snapshot(self, slot: Slot, length: int, *, set_aside: bool) -> Slot:
         """Keep a running slot's first `length` tokens for other requests."""
         prefix = slot.tokens[:length]
         for other in self._slots:
             if not other.busy and other.set_aside >= set_aside and other.tokens == prefix:
                 other.used_at = next(self._clock)
-                return
-        self._fork(slot, length, set_aside)
+                return other
+        return self._fork(slot, length, set_aside)
+
+    def restore(self, tokens: list[int], state: memoryview, *, set_aside: bool) -> bool:
+        """Put a saved state into an idle slot. False if the pool has no room for it."""
+        slot = self._fork(None, 0, set_aside)
+        if restored := self._backend.write_state(slot.number, state):
+            slot.tokens = tokens
+        else:
+            self._clear(slot)
+        return restored
+
+    def trim(self, slot: Slot, length: int) -> None:
+        self._backend.trim(slot.number, length)
+        del slot.tokens[length:]
 
     def evict(self) -> bool:
         """Free the cells of the idle slot that is least likely to be wanted. False if there is none."""

@@ -4,11 +4,12 @@ A marker such as `<|im_end|>` in the user's text gets a seam after its first cha
 tokenised seam to seam, so llama.cpp never sees that marker whole, and it stays ordinary text.
 """
 
+import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
-from typing import cast
+from functools import cached_property, lru_cache, partial
+from typing import Any, cast
 
 from llmkit import prompts
 from llmkit.core.engine.sequence import common_length
@@ -16,7 +17,8 @@ from llmkit.core.errors import InputError, InputTooLongError, UsageError
 from llmkit.core.native.tokenizer import Tokenizer
 from llmkit.core.notices import log
 from llmkit.core.plan.header import Header
-from llmkit.core.request import Message, Prompted
+from llmkit.core.request import Message, Prompted, Request, Tool, ToolCall
+from llmkit.core.text import tool_text
 from llmkit.core.text.reasoning import ThoughtMarkers, thought_markers
 from llmkit.core.text.template import ChatTemplate
 
@@ -76,6 +78,8 @@ class PromptEncoder:
             messages.insert(0, Message("system", request.system))
         if note:
             messages[-1] = replace(messages[-1], content=f"{messages[-1].content}\n\n{note}")
+        if unknown := {message.role for message in messages} - {"system", "user", "assistant", "tool"}:
+            raise UsageError(f"a message has the role '{unknown.pop()}'; use system, user, assistant or tool")
         return self._encode_chat(messages, request, think, constrained)
 
     def encode_text(self, text: str, *, bos: bool = False) -> list[int]:
@@ -91,29 +95,64 @@ class PromptEncoder:
         return ids
 
     def _encode_chat(self, messages: list[Message], request: Prompted, think: bool, constrained: bool) -> EncodedPrompt:
-        reply_start = request.examples + request.reply_start
-        seam = _unused_seam([reply_start, *(message.content for message in messages)])
-        messages = [replace(message, content=self._defuse(message.content, seam)) for message in messages]
-        text = self.template.render(messages, think=think)
-        markers, thinking = self._thought_markers, False
-        if markers:
-            thinking = markers.left_open(text)
-            if thinking and (reply_start or not think):
-                text, thinking = f"{text}\n{markers.close}\n\n", False
-            elif think and constrained and not thinking and not reply_start:
-                # The constraint must know where the answer starts, so the thought is not left to the model's choice.
-                text, thinking = f"{text}{markers.open}\n", True
-            if not thinking and (constrained or reply_start):
-                markers = None
-        tokens = self._tokenize(text + self._defuse(reply_start, seam), seam)
+        full = request if isinstance(request, Request) else Request("")
+        seam = _unused_seam([request.examples, request.reply_start, repr(full.tools), *map(_all_text, messages)])
+        messages = [self._defused_message(message, seam) for message in messages]
+        reply_start = self._defuse(request.examples + request.reply_start, seam)
+        if full.require_tool:
+            reply_start += self.template.tool_opener or tool_text.OPENERS[0]
+        render = partial(self.template.render, think=think, tools=self._defused(full.tools, seam))
+        text = render(messages)
+        opening, markers, thinking = self._reply_opening(text, think, constrained, started=bool(reply_start))
+        if full.history and (news := self._since_last_reply(messages, render)) is not None:
+            tokens = [*full.history, *self._tokenize(news + opening + reply_start, seam, starts=False)]
+            return EncodedPrompt(tokens, 0, 0, markers, thinking)
+        tokens = self._tokenize(text + opening + reply_start, seam)
         if request.examples:
-            constant = text + self._defuse(request.examples, seam)
+            constant = text + opening + self._defuse(request.examples, seam)
         else:
-            blank = self.template.render([*messages[:-1], replace(messages[-1], content=_PLACEHOLDER)], think=think)
-            constant = blank.rpartition(_PLACEHOLDER)[0]
+            constant = render([*messages[:-1], replace(messages[-1], content=_PLACEHOLDER)]).rpartition(_PLACEHOLDER)[0]
         shared = common_length(tokens, self._tokenize_constant(constant, seam))
         savable = request.examples or [message.role for message in messages] == ["system", "user"]
         return EncodedPrompt(tokens, shared, shared if savable else 0, markers, thinking)
+
+    def _reply_opening(
+        self, text: str, think: bool, constrained: bool, *, started: bool
+    ) -> tuple[str, ThoughtMarkers | None, bool]:
+        """What opens or closes a thought after `text`, the markers to watch for, and whether a thought is open."""
+        if not (markers := self._thought_markers):
+            return "", None, False
+        opening, thinking = "", markers.left_open(text)
+        if thinking and (started or not think):
+            opening, thinking = f"\n{markers.close}\n\n", False
+        elif think and constrained and not thinking and not started:
+            # The constraint must know where the answer starts, so the thought is not left to the model's choice.
+            opening, thinking = f"{markers.open}\n", True
+        return opening, markers if thinking or not (constrained or started) else None, thinking
+
+    def _since_last_reply(self, messages: list[Message], render: Callable[[list[Message]], str]) -> str | None:
+        """Templates rewrite earlier turns, and a model's own tokens need not be the tokenizer's. So a session keeps its
+        ids, and takes from the template only what follows them."""
+        last = max((at for at, message in enumerate(messages) if message.role == "assistant"), default=None)
+        if last is None or messages[last].tool_calls:
+            return None
+        marked = [*messages[:last], Message("assistant", _PLACEHOLDER), *messages[last + 1 :]]
+        parts = render(marked).split(_PLACEHOLDER)
+        return parts[1] if len(parts) == 2 else None
+
+    def _defused_message(self, message: Message, seam: str) -> Message:
+        calls = self._defused(message.tool_calls, seam)
+        return replace(message, content=self._defuse(message.content, seam), tool_calls=calls)
+
+    def _defused(self, value: Any, seam: str) -> Any:
+        """Tools and calls, with every text in them defused."""
+        if isinstance(value, Tool | ToolCall):
+            return type(value)(**self._defused(vars(value), seam))
+        if isinstance(value, Mapping):
+            return {self._defused(key, seam): self._defused(item, seam) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [self._defused(item, seam) for item in value]
+        return self._defuse(value, seam) if isinstance(value, str) else value
 
     def _tokenize(self, text: str, seam: str, starts: bool = True) -> list[int]:
         size = _SAMPLE_CHARACTERS
@@ -163,3 +202,11 @@ def _unused_seam(texts: Sequence[str]) -> str:
         if not any(seam in text for text in texts):
             return seam
     raise InputError("the text holds every Unicode noncharacter from U+FDD0 to U+FDEF; remove one of them")
+
+
+def _all_text(message: Message) -> str:
+    if not isinstance(message.content, str):
+        raise UsageError(f"a message's content is {type(message.content).__name__}; give text")
+    return message.content + "".join(
+        json.dumps(vars(call), ensure_ascii=False, default=dict) for call in message.tool_calls
+    )

@@ -9,18 +9,23 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from itertools import islice
+from pathlib import Path
 
 from llmkit.core.constraint import Logits
+from llmkit.core.engine.drafting import Drafting
 from llmkit.core.engine.prefix_cache import PrefixCache, Slot
+from llmkit.core.engine.saved_states import SavedStates
 from llmkit.core.engine.sequence import Sequence, common_length
 from llmkit.core.errors import InferenceError, LlmkitError
 from llmkit.core.native.backend import AbortedError, Backend, CacheFullError, Chunk
-from llmkit.core.plan.planner import MIN_CONTEXT, Params
+from llmkit.core.notices import Tracer
+from llmkit.core.plan.params import MIN_CONTEXT, Params
 
 _LOOK_AHEAD = 16
 _SPARE_CELLS = 16  # For each sequence, so that one is not admitted only to be preempted at once.
 _WORTH_WAITING_TOKENS = 3  # About what one more step costs.
 _WORTH_SNAPSHOT_TOKENS = 8
+_WORTH_SAVING_TOKENS = 48
 
 
 @dataclass(eq=False)
@@ -36,7 +41,18 @@ class _Running:
 
 
 class Scheduler:
-    def __init__(self, backend: Backend, params: Params) -> None:
+    def __init__(
+        self,
+        backend: Backend,
+        params: Params,
+        *,
+        states: SavedStates | None = None,
+        drafting: Drafting | None = None,
+        trace: Tracer | None = None,
+    ) -> None:
+        self._trace = trace or Tracer()
+        self._states = states
+        self._drafting = drafting
         self._backend = backend
         self._params = params
         self._cache = PrefixCache(backend, params.slots, params.prefix_slots)
@@ -74,6 +90,40 @@ class Scheduler:
             remaining = iter(rows)
             for running, chunk in batch:
                 self._advance(running, chunk, list(islice(remaining, chunk.reads)))
+            if self._drafting:
+                self._drafting.learn()
+            if batch and self._trace.receiver:
+                tokens = sum(len(chunk.tokens) for _, chunk in batch)
+                self._trace("schedule", "step", sequences=len(batch), tokens=tokens, waiting=len(self._waiting))
+
+    def save(self, path: Path, tokens: list[int]) -> None:
+        """Write `tokens` to disk, with the state of as many of them as have been computed."""
+        slot, length = self._cache.match(tokens, len(tokens))
+        if slot and self._states and not slot.busy:
+            if length < len(slot.tokens):
+                self._cache.trim(slot, length)
+            self._states.write(path, tokens, length, self._backend.read_state(slot.number))
+
+    def restore(self, path: Path, *, set_aside: bool = False, cells: int = 0) -> list[int] | None:
+        """Bring a saved state into the prefix cache, and return its tokens."""
+        found: list[list[int]] = []
+
+        def place(wanted: list[int], computed: int, state: memoryview) -> bool:
+            found.append(wanted)
+            tokens = wanted[:computed]
+            needed = max(cells, self._cells_for() + len(tokens) + _SPARE_CELLS)
+            if len(tokens) >= self._params.max_ctx_size:
+                return False
+            self._grow_to(needed, limit=max(self._params.ctx_size, len(tokens) + 1))
+            while not self._cache.restore(tokens, state, set_aside=set_aside):
+                if not self._grow_to(self._backend.capacity + 1) and not self._cache.evict():
+                    return False
+            return True
+
+        if not (self._states and self._states.read(path, place)):
+            return None
+        self._trace("cache", "restored", tokens=len(found[0]))
+        return found[0]
 
     def _admit(self) -> None:
         passed_over: list[Sequence] = []
@@ -82,6 +132,10 @@ class Scheduler:
             if passed_over and passed_over[-1].state == "preempted" and sequence.state == "waiting":
                 break
             donor, length = self._cache.match(sequence.tokens, sequence.read_from)
+            if self._states and length + _WORTH_SAVING_TOKENS <= sequence.savable <= sequence.read_from:
+                path = self._states.prefix_path(sequence.tokens[: sequence.savable])
+                self.restore(path, set_aside=True, cells=self._cells_for(sequence))
+                donor, length = self._cache.match(sequence.tokens, sequence.read_from)
             if self._prefix_on_its_way(sequence) >= length + _WORTH_WAITING_TOKENS:
                 passed_over.append(self._waiting.popleft())
             elif self._running and self._cells_for(sequence) > self._cell_limit(sequence):
@@ -111,6 +165,7 @@ class Scheduler:
             sequence.cached_tokens = length
             sequence.begin()
         sequence.state = "running"
+        self._trace("schedule", "started", request=sequence.place, tokens=len(sequence.tokens), cached_tokens=length)
 
     def _snapshot_lengths(self, sequence: Sequence, cached: int) -> set[int]:
         lengths = {sequence.shared}
@@ -133,13 +188,20 @@ class Scheduler:
         return [*(running.sequence for running in self._running), *more]
 
     def _decode(self, abort: Callable[[], bool]) -> tuple[list[tuple[_Running, Chunk]], list[Logits]]:
-        if any(running.pending > 1 for running in self._running) or not self._backend.capacity:
+        if any(running.pending > 1 or not self._backend.capacity for running in self._running):
             self._grow_to(self._cells_for())
+        drafting = self._drafting
         while batch := self._next_batch():
+            chunks = [chunk for _, chunk in batch]
+            if drafting:
+                chunks = drafting.extend([running.sequence for running, _ in batch], chunks)
             try:
-                return batch, self._backend.decode([chunk for _, chunk in batch], abort)
+                rows = self._backend.decode(chunks, abort)
+                return [(running, chunk) for (running, _), chunk in zip(batch, chunks, strict=True)], rows
             except CacheFullError:
-                self._make_room()
+                if not drafting:  # Guesses are the first thing to give up.
+                    self._make_room()
+                drafting = None
         return [], []
 
     def _next_batch(self) -> list[tuple[_Running, Chunk]]:
@@ -156,12 +218,18 @@ class Scheduler:
                 tokens_left, reads_left = tokens_left - (end - start), reads_left - reads
         return batch
 
-    def _grow_to(self, cells: int) -> bool:
-        size = min(max(MIN_CONTEXT, 1 << (cells - 1).bit_length()), self._cell_limit())
-        if not self._running or size <= self._backend.capacity:
-            return False
-        self._backend.grow(size)
-        return True
+    def _grow_to(self, cells: int, limit: int = 0) -> bool:
+        """Growing means moving the whole cache, so it takes room at once for the requests that are about to start."""
+        before = self._backend.capacity
+        coming = list(islice(self._waiting, self._params.parallel - len(self._running)))
+        sequences = self._with_running(coming)
+        likely = self._cells_for(*coming) + sum(sequence.likely_growth // 2 for sequence in sequences)
+        size = max(MIN_CONTEXT, 1 << (max(cells, likely) - 1).bit_length()) if cells > before else before
+        ready = max([0, *(len(running.slot.tokens) for running in self._running), *(s.savable for s in coming)])
+        self._backend.prepare(min(size, max(limit, self._cell_limit())), likely - ready - _SPARE_CELLS * len(sequences))
+        if self._backend.capacity > before:
+            self._trace("cache", "grown", cells=self._backend.capacity)
+        return self._backend.capacity > before
 
     def _make_room(self) -> None:
         if self._grow_to(self._backend.capacity + 1) or self._cache.evict():
@@ -175,13 +243,20 @@ class Scheduler:
         slot.tokens += chunk.tokens
         while running.snapshots and running.snapshots[0] <= len(slot.tokens):
             length = running.snapshots.pop(0)
-            self._cache.snapshot(slot, length, set_aside=length == sequence.shared)
+            kept = self._cache.snapshot(slot, length, set_aside=length == sequence.shared)
+            if self._states and length == sequence.savable >= _WORTH_SAVING_TOKENS:
+                self._states.write(
+                    self._states.prefix_path(kept.tokens), kept.tokens, length, self._backend.read_state(kept.number)
+                )
         try:
             for logits in rows:
                 if sequence.consume(logits):
                     self._finish(running)
                     return
-                sequence.read_from += 1
+                at = sequence.read_from = sequence.read_from + 1
+                if at < len(slot.tokens) and slot.tokens[at] != sequence.tokens[at]:  # A wrong guess.
+                    self._cache.trim(slot, at)
+                    return
         except LlmkitError as error:
             self._finish(running, error)
 
@@ -189,6 +264,7 @@ class Scheduler:
         self._running.remove(running)
         self._cache.release(running.slot, keep=False)
         running.sequence.state = "preempted"
+        self._trace("schedule", "preempted", request=running.sequence.place)
         self._waiting.appendleft(running.sequence)
 
     def _finish(self, running: _Running, error: LlmkitError | None = None) -> None:

@@ -23,8 +23,14 @@ class _Node:
 
 
 class _Branch(Sequence):
-    def __init__(self, tokens: list[int], nodes: list[_Node], context_size: int, shared: int) -> None:
-        super().__init__(tokens, read_from=len(tokens) - len(nodes), context_size=context_size, shared=shared)
+    def __init__(self, tokens: list[int], nodes: list[_Node], context_size: int, prompt: EncodedPrompt) -> None:
+        super().__init__(
+            tokens,
+            read_from=len(tokens) - len(nodes),
+            context_size=context_size,
+            shared=prompt.shared,
+            savable=prompt.savable,
+        )
         self._nodes = nodes
 
     def consume(self, logits: Logits) -> bool:
@@ -49,7 +55,7 @@ class Scoring:
                 for node in nodes:
                     node.claimed = True
                 tokens = [*prompt.tokens, *continuations[index][:-1]]
-                self.branches.append(_Branch(tokens, nodes, context_size, prompt.shared))
+                self.branches.append(_Branch(tokens, nodes, context_size, prompt))
 
     def scores(self) -> list[Score]:
         if any(branch.cancelled for branch in self.branches):

@@ -6,6 +6,7 @@ from itertools import compress, count
 from operator import ne
 
 from llmkit.core.constraint import Logits
+from llmkit.core.engine.speculation import Guess
 from llmkit.core.errors import LlmkitError
 from llmkit.core.request import State
 
@@ -13,18 +14,23 @@ from llmkit.core.request import State
 class Sequence(ABC):
     """Tokens to compute, and what to do with the logits at their last positions.
 
-    Generation reads one row and appends a token. Scoring reads several rows. A drafter would append its guesses,
-    and read a row for each.
+    Generation reads one row and appends a token. Scoring reads several rows.
     """
 
-    def __init__(self, tokens: list[int], *, read_from: int, context_size: int, shared: int = 0) -> None:
+    def __init__(
+        self, tokens: list[int], *, read_from: int, context_size: int, shared: int = 0, savable: int = 0
+    ) -> None:
         self.tokens = tokens
         self.read_from = read_from
         """The first position whose logits are still wanted, so the most tokens that the cache may supply."""
         self.context_size = context_size
         self.shared = shared
         """How many leading tokens other requests are likely to have too."""
+        self.savable = savable
+        """How many leading tokens may be kept on disk."""
         self.state: State = "waiting"
+        self.likely_growth = 0
+        """About how many tokens it will append."""
         self.place = 0
         """Of the sequences that wait, the one with the lowest starts first."""
         self.cached_tokens = 0
@@ -34,6 +40,13 @@ class Sequence(ABC):
     @abstractmethod
     def consume(self, logits: Logits) -> bool:
         """Take the row at `read_from`, and return whether the work is finished."""
+
+    def room_for_guesses(self) -> int:
+        return 0
+
+    def guess(self, most: int) -> list[Guess]:
+        """What may follow `tokens`."""
+        return []
 
     def begin(self) -> None:  # noqa: B027
         """Called when the sequence first runs, so that one that waits holds no native memory."""

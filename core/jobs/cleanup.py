@@ -16,8 +16,8 @@ from llmkit.core.speech.words import Passage, Removal, Word
 from llmkit.core.text.document import Document
 from llmkit.core.text.layout import Block, blocks, is_subtitles
 
-_MOST_READINGS = 6
-_HOPELESS = 7.0  # A reading this far behind on the rules' evidence is not worth the model's time.
+_MOST_READINGS = 5
+_HOPELESS = 6.0  # A reading this far behind on the rules' evidence is not worth the model's time.
 _SCORED_WORDS = 6  # After these, a reading is only being copied.
 
 

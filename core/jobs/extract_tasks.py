@@ -71,14 +71,13 @@ class ExtractTasks(Job[tuple[Task, ...]]):
             return False
         if candidate.marked == "open" or self._feedback.follows(text):
             return True
-        if (prior := evidence.prior(text, is_meeting)) is None:
+        if not (question := evidence.question(text, in_meeting=is_meeting)):
             return False
-        prompt = FewShot.load("spoken_task_or_not" if is_meeting else "task_or_not")
-        yes, no = "action", "talk" if is_meeting else "info"
+        prompt, yes, no = FewShot.load(question.prompt), question.yes, question.no
         labelled = [(example, yes) for example, _ in self._feedback.follow] + [(e, no) for e in self._feedback.avoid]
         prompt = prompt.guided("".join(prompt.example(*pair) for pair in labelled) + self._feedback.advice)
         scores: list[list[Score]] = yield [prompt.score(text, [f" {yes}", f" {no}"])]
-        return scores[0][0].logprob - scores[0][1].logprob + prior > 0
+        return scores[0][0].logprob - scores[0][1].logprob + question.prior > 0
 
     def _wording(self, text: str, candidate: Candidate) -> Steps[str]:
         """The text's own imperative if it is short. The model's wording stands only if it adds nothing."""

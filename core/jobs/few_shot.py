@@ -37,7 +37,8 @@ class FewShot:
         return replace(self, guidance=guidance)
 
     def example(self, text: str, answer: str) -> str:
-        return f"{self.ask}: {text}\n{self.answer}:{'' if answer.startswith(chr(10)) else ' '}{answer}\n\n"
+        gap = "" if answer.startswith("\n") else " " if self.answer else "\n"
+        return f"{self.ask}: {text}{self._answer_label}{gap}{answer}\n\n"
 
     def request(self, text: str, **options: Any) -> Request:
         return Request(self.instruction, **self._reply(text), **options)
@@ -51,7 +52,11 @@ class FewShot:
     def _reply(self, text: str) -> dict[str, Any]:
         examples = "".join(self.example(*pair) for pair in self.examples) + ("" if self.guidance else f"{self.ask}:")
         lead = f"{self.guidance}{self.ask}:" if self.guidance else ""
-        return {"examples": examples, "reply_start": f"{lead} {text}\n{self.answer}:"}
+        return {"examples": examples, "reply_start": f"{lead} {text}{self._answer_label}"}
+
+    @property
+    def _answer_label(self) -> str:
+        return f"\n{self.answer}:" if self.answer else ""
 
 
 def fitting_pieces(
@@ -59,7 +64,7 @@ def fitting_pieces(
 ) -> Iterator[str]:
     """`text` in pieces of at most `most` tokens that fit in the `empty` request, `copies` times, with a `reply`."""
     size = engine.params.max_ctx_size
-    room = (size - engine.count_tokens(empty) - reply - _SPARE_TOKENS) // copies
+    room = (size - len(engine.encode(empty)) - reply - _SPARE_TOKENS) // copies
     if room < _LEAST_PIECE_TOKENS:
         needed = size + (_LEAST_PIECE_TOKENS - room) * copies
         raise InputTooLongError(

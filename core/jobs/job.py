@@ -34,17 +34,23 @@ class Job(ABC, Generic[T]):
         return outcome
 
     def run_many(
-        self, engine: Engine, texts: Iterable[str | Document | LlmkitError], *, ready: Callable[[], bool] = lambda: True
+        self,
+        engine: Engine,
+        texts: Iterable[str | Document | LlmkitError],
+        *,
+        ready: Callable[[], bool] = lambda: True,
+        stop: Callable[[], bool] = lambda: False,
     ) -> Generator[T | LlmkitError, None, None]:
         """One outcome for each input: its result, or the error that it caused or already was.
 
         Inputs are read ahead. For a slow source, `ready` says whether the next can be had without waiting.
+        Once `stop` says so, the unfinished inputs are cancelled and there are no more outcomes.
         """
         inputs, exhausted = iter(texts), False
         tasks: deque[_Task[T]] = deque()
         unfinished: list[_Task[T]] = []
         try:
-            while tasks or not exhausted:
+            while (tasks or not exhausted) and not stop():
                 while not exhausted and len(unfinished) < _MAX_UNFINISHED and len(tasks) < _MAX_HELD:
                     if tasks and (tasks[0].outcome or not ready()):
                         break

@@ -1,9 +1,11 @@
 """The models that llmkit knows by a short name."""
 
 import tomllib
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -13,6 +15,9 @@ class Entry:
     quant: str
     gigabytes: float
     tier: bool = False
+    embeddings: bool = False
+    sampling: Mapping[str, Any] = field(default_factory=dict)
+    """What its makers recommend for chat."""
 
 
 @cache

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,9 @@ _DESCRIPTIONS = (
     "config.json",
     "generation_config.json",
     "model.safetensors.index.json",
+    "1_Pooling/config.json",
     "tokenizer.json",
+    "tokenizer.model",
     "tokenizer_config.json",
     "chat_template.jinja",
 )
@@ -28,6 +31,16 @@ def description_names(names: Iterable[str]) -> list[str]:
     return [name for name in names if name in _DESCRIPTIONS]
 
 
+@contextmanager
+def understanding(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RuntimeError) as error:
+        raise ModelError(
+            f"cannot make sense of the config or tokenizer of {name} ({error!r}); choose a GGUF repo"
+        ) from error
+
+
 def read_json(path: Path, *, required: bool = True) -> dict[str, Any]:
     if not required and not path.exists():
         return {}
@@ -37,3 +50,7 @@ def read_json(path: Path, *, required: bool = True) -> dict[str, Any]:
         raise ModelError(f"the model has no {path.name}, so it cannot be imported; choose a GGUF repo") from error
     except (OSError, ValueError, TypeError) as error:
         raise ModelError(f"cannot read {path} ({error}); download it again") from error
+
+
+def weight_bytes(folder: Path) -> int:
+    return sum((folder / name).stat().st_size for name in weight_names(path.name for path in folder.iterdir()))

@@ -52,6 +52,16 @@ def download(files: Sequence[RemoteFile], on_progress: OnProgress) -> Path:
     return snapshot
 
 
+def delete_download(path: Path) -> None:
+    """Remove a file's name from the cache, and its contents unless another name still leads to them."""
+    blob = path.resolve()
+    path.unlink(missing_ok=True)
+    if blob.parent.name == "blobs" and not any(
+        other.resolve() == blob for other in blob.parents[1].glob("snapshots/**/*")
+    ):
+        blob.unlink(missing_ok=True)
+
+
 def _fetch(file: RemoteFile, report: Callable[[int], None]) -> None:
     partial = _partial(file)
     for _ in range(2):  # The first try may have built on a damaged partial file.

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 import huggingface_hub
 from huggingface_hub import constants, errors
-from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
+from huggingface_hub.utils import build_hf_headers, hf_raise_for_status, http_stream_backoff, httpx  # type: ignore[attr-defined]
 
 from llmkit.core.errors import ModelError, ModelRefusedError
 
@@ -43,6 +43,26 @@ def list_files(repo: str) -> dict[str, RemoteFile]:
         if not file.digest.isalnum() or {"..", "/"} & set(PurePosixPath(file.name.replace("\\", "/")).parts):
             raise ModelError(f"the Hub lists an unsafe file name in {repo}: {file.name!r}; choose another repo")
     return files
+
+
+def read_range(file: RemoteFile, offset: int, size: int) -> bytes:
+    """Part of a file. From a server that ignores Range, no more is read than leads up to that part's end."""
+    headers = {**build_hf_headers(library_name="llmkit"), "Accept-Encoding": "identity"}
+    headers["Range"] = f"bytes={offset}-{offset + size - 1}"
+    data = bytearray()
+    with (
+        hub_errors(file.repo),
+        http_stream_backoff(
+            "GET", file.url, headers=headers, timeout=constants.HF_HUB_DOWNLOAD_TIMEOUT, retry_on_exceptions=()
+        ) as response,
+    ):
+        hf_raise_for_status(response)
+        start = 0 if response.status_code == 206 else offset
+        for chunk in response.iter_bytes():
+            data += chunk
+            if len(data) >= start + size:
+                break
+    return bytes(data[start : start + size])
 
 
 def head_commit(file: RemoteFile) -> str:

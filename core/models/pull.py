@@ -1,19 +1,17 @@
 """From a model's name, or no name, to a file on this machine."""
 
-import os
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
 from llmkit.core.errors import DoesNotFitError, ModelError, ModelRefusedError, WriteError
 from llmkit.core.files import writing
-from llmkit.core.models import store
+from llmkit.core.models import checkpoint, store
 from llmkit.core.models.catalogue import Entry, catalogue
-from llmkit.core.models.reference import HubReference, parse_reference
+from llmkit.core.models.reference import HubReference, parse_reference, unknown_name
 from llmkit.core.models.store import ModelFile, StoredModel
 from llmkit.core.notices import OnProgress, ignore_progress, log
 from llmkit.core.plan.header import read_header, shard_names
-from llmkit.core.plan.machine import Machine, probe_machine
-from llmkit.core.plan.tiers import suitable
 from llmkit.core.settings import load_settings, save_setting, settings_path
 
 ModelName = str | PathLike[str] | None
@@ -21,40 +19,54 @@ ModelName = str | PathLike[str] | None
 
 def pull(model: ModelName = None, *, offline: bool = False, on_progress: OnProgress = ignore_progress) -> StoredModel:
     """Fetch a model unless it is here and matches its checksums. With no name, the default model."""
-    found = _resolve(model, offline, on_progress, verify=True)
-    if isinstance(found, StoredModel):
-        return found
-    read_header(found)
-    files = [ModelFile.measure(found.absolute().with_name(name)) for name in shard_names(found.name)]
-    return StoredModel(found.stem, None, None, files)
+    found = locate(model, offline=offline, on_progress=on_progress, verify=True)
+    return replace(found, files=[file if file.sha256 else ModelFile.measure(file.path) for file in found.files])
 
 
-def locate(model: ModelName, *, offline: bool, on_progress: OnProgress) -> Path:
-    """Like `pull`, but it trusts a stored file of the right size, so that it takes no time."""
-    found = _resolve(model, offline, on_progress, verify=False)
-    return found.path if isinstance(found, StoredModel) else found
-
-
-def _resolve(model: ModelName, offline: bool, on_progress: OnProgress, verify: bool) -> Path | StoredModel:
-    name = model or os.environ.get("LLMKIT_MODEL") or load_settings().model
+def locate(model: ModelName, *, offline: bool, on_progress: OnProgress, verify: bool = False) -> StoredModel:
+    """Unless `verify`, it trusts a stored file of the right size, and so takes no time."""
+    name = model or load_settings().model
     if not name:
         return _choose_default(offline, on_progress, verify)
     reference = parse_reference(name)
-    return reference if isinstance(reference, Path) else _obtain(reference, offline, on_progress, verify)
+    if isinstance(reference, HubReference):
+        return _obtain(reference, offline, on_progress, verify)
+    if verify:
+        read_header(reference)
+    return plain_file(reference)
+
+
+def plain_file(path: Path) -> StoredModel:
+    try:
+        shards = [path.absolute().with_name(name) for name in shard_names(path.name)]
+        return StoredModel(
+            path.stem, None, None, [ModelFile(shard, shard.stat().st_size, None) for shard in shards], "file"
+        )
+    except OSError as error:
+        raise ModelError(f"cannot read the model {error.filename}: {error.strerror}; check the path") from error
+
+
+def find_here(reference: HubReference) -> StoredModel | None:
+    if found := store.find(reference):
+        return found
+    from llmkit.core.models.neighbours import find_neighbour
+
+    found = find_neighbour(reference.repo, reference.quant)
+    if not found and ("/" not in reference.repo or reference.repo.startswith("ollama/")):
+        raise unknown_name(str(reference))
+    return found
 
 
 def _obtain(reference: HubReference, offline: bool, on_progress: OnProgress, verify: bool) -> StoredModel:
-    found = store.find(reference)
-    if found and (not verify or all(ModelFile.measure(file.path) == file for file in found.files)):
+    found = find_here(reference)
+    if found and (not verify or found.source != "llmkit" or all(ModelFile.measure(f.path) == f for f in found.files)):
         return found
-    if offline:
+    if offline and not reference.folder:
         state = "does not match its checksum" if found else "is not on this machine"
         raise ModelError(f"{reference} {state} and --offline forbids fetching it; run: llmkit pull {reference}")
     if found:
         log.warning("%s does not match its checksum, so it is pulled again", found.path)
     from filelock import FileLock
-
-    from llmkit.core.models.fetch import fetch
 
     folder = store.repo_folder(reference.repo)
     with writing(folder):
@@ -63,15 +75,27 @@ def _obtain(reference: HubReference, offline: bool, on_progress: OnProgress, ver
             if not found and (pulled_meanwhile := store.find(reference)):
                 return pulled_meanwhile
             folder.mkdir(exist_ok=True)
-            fetched = fetch(reference, on_progress)
+            fetched = _fetch(replace(reference, quant=found.quant) if found else reference, on_progress)
             store.register(fetched)
     return fetched
 
 
+def _fetch(reference: HubReference, on_progress: OnProgress) -> StoredModel:
+    if not reference.folder:
+        from llmkit.core.models.fetch import fetch
+
+        return fetch(reference, on_progress)
+    from llmkit.core.models.importing import import_checkpoint, import_quantisation
+
+    size = checkpoint.weight_bytes(reference.folder)
+    model = StoredModel(reference.name, reference.repo, import_quantisation(reference.quant, size), [])
+    return import_checkpoint(reference.folder, model, size, on_progress)
+
+
 def _choose_default(offline: bool, on_progress: OnProgress, verify: bool) -> StoredModel:
-    references = [HubReference(entry.name, entry.repo, entry.quant) for entry in _tiers(probe_machine())]
+    references = [HubReference(entry.name, entry.repo, entry.quant) for entry in _tiers()]
     if offline:
-        return _obtain(next(filter(store.find, references), references[0]), offline, on_progress, verify)
+        return _obtain(next(filter(find_here, references), references[0]), offline, on_progress, verify)
     for reference in references:
         try:
             model = _obtain(reference, offline, on_progress, verify)
@@ -80,17 +104,23 @@ def _choose_default(offline: bool, on_progress: OnProgress, verify: bool) -> Sto
             continue
         except ModelError:
             # The network may be back tomorrow, so a stand-in is not remembered.
-            if stand_in := next(filter(None, map(store.find, references)), None):
+            if stand_in := next(filter(None, map(find_here, references)), None):
                 log.warning("cannot fetch %s, so %s is used this time", reference, stand_in.name)
                 return stand_in
             raise
-        _remember(model.name)
+        _remember(reference.name)
         return model
     raise ModelError("the Hub refused every default model; name one that you can reach with --model")
 
 
-def _tiers(machine: Machine) -> list[Entry]:
-    tiers = [entry for entry in catalogue() if entry.tier and suitable(int(entry.gigabytes * 1e9), machine)]
+def _tiers() -> list[Entry]:
+    from llmkit.core.plan.machine import probe_machine
+    from llmkit.core.plan.tiers import prospect
+
+    machine, settings = probe_machine(), load_settings()
+    outlooks = [(entry, prospect(int(entry.gigabytes * 1e9), machine, settings)) for entry in catalogue() if entry.tier]
+    tiers = [entry for entry, outlook in outlooks if outlook.suitable]
+    tiers = tiers or [entry for entry, outlook in outlooks if outlook.fits][-1:]
     if not tiers:
         raise DoesNotFitError("no default model fits in the available memory; free some, or name one with --model")
     return tiers

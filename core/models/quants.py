@@ -1,16 +1,18 @@
 """Telling the quantisations of a GGUF repo apart by their file names."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import PurePosixPath
 
 from llmkit.core.plan.header import shard_names
+from llmkit.core.plan.tiers import Prospect
 
 _QUANT = re.compile(
     r"(?<![A-Z0-9])(?:UD-)?(?:[IT]?Q\d(?:_(?:K|X{0,2}[SML]|NL|\d))+|B?FP?(?:16|32)|MXFP4(?:_MOE)?)(?![A-Z0-9])"
 )
 _COMPANION = re.compile(r"(?<![a-z0-9])(mmproj|imatrix)(?![a-z0-9])|^(mtp|draft|eagle3?|dflash)[-_.]", re.IGNORECASE)
-_PREFERRED = ("Q4_K_M", "UD-Q4_K_M", "UD-Q4_K_XL", "Q4_0", "Q4_K_S", "IQ4_XS", "Q5_K_M", "Q6_K", "Q8_0")
+_UNQUANTISED = re.compile("B?FP?(?:16|32)")
+_FAST_ENOUGH = re.compile(r"Q4|Q3|Q2|Q1|FP4")
 
 
 def quantisations(names: Iterable[str]) -> dict[str, list[str]]:
@@ -24,5 +26,13 @@ def quantisations(names: Iterable[str]) -> dict[str, list[str]]:
     return found
 
 
-def preferred(available: Iterable[str]) -> str:
-    return min(available, key=lambda quant: _PREFERRED.index(quant) if quant in _PREFERRED else len(_PREFERRED))
+def best_fitting(sizes: Mapping[str, int], prospect: Callable[[int], Prospect]) -> str:
+    """The largest quantisation that fits and is fast enough. Where none is, four bits if that fits: fewer cost much
+    quality for little speed. Unquantised weights are twice the size of Q8_0 for no gain that shows."""
+    names = sorted((name for name in sizes if not _UNQUANTISED.fullmatch(name)), key=sizes.__getitem__, reverse=True)
+    names = names or sorted(sizes, key=sizes.__getitem__)[:1]
+    for name in names:
+        outlook = prospect(sizes[name])
+        if outlook.suitable or (outlook.fits and _FAST_ENOUGH.search(name)):
+            return name
+    return names[-1]

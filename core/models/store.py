@@ -17,7 +17,8 @@ FORMAT = 1
 class ModelFile:
     path: Path
     bytes: int
-    sha256: str
+    sha256: str | None
+    """None for another program's file that has not been read."""
 
     @classmethod
     def measure(cls, path: Path) -> "ModelFile":
@@ -32,6 +33,13 @@ class StoredModel:
     quant: str | None
     files: Sequence[ModelFile]
     """More than one if the model is in shards."""
+    source: str = "llmkit"
+    """Who owns the files: llmkit, or "file", "ollama" or "lm-studio", whose files are never changed."""
+
+    @property
+    def reference(self) -> str:
+        """What names exactly this model."""
+        return f"{self.name}:{self.quant}" if self.quant else self.name
 
     @property
     def path(self) -> Path:
@@ -42,7 +50,7 @@ class StoredModel:
         return sum(file.bytes for file in self.files)
 
     @property
-    def sha256(self) -> str:
+    def sha256(self) -> str | None:
         """Of the file at `path`."""
         return self.files[0].sha256
 
@@ -63,6 +71,15 @@ def stored_in(folder: Path) -> Iterator[StoredModel]:
         model = _read(record)
         if model and all(file.path.is_file() and file.path.stat().st_size == file.bytes for file in model.files):
             yield model
+
+
+def all_stored() -> Iterator[StoredModel]:
+    for folder in sorted(state_dir("data").glob("models/*/")):
+        yield from stored_in(folder)
+
+
+def unregister(model: StoredModel) -> None:
+    (repo_folder(str(model.repo)) / f"{model.quant}.json").unlink(missing_ok=True)
 
 
 def register(model: StoredModel) -> None:

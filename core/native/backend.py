@@ -44,8 +44,20 @@ class Backend(Protocol):
     def always_rewinds(self) -> bool:
         """Whether every prefix of every slot can be reused. If not, a prefix needs a snapshot at its end."""
 
-    def grow(self, cells: int) -> None:
-        """Enlarge the pool to `cells`, and keep what the slots hold."""
+    @property
+    def takes_guesses(self) -> bool:
+        """Whether the tokens of the last `decode` can be trimmed off again."""
+
+    def step_cost(self, tokens: int) -> float:
+        """About how long a `decode` of this many tokens takes, where one token takes 1."""
+
+    def read_state(self, slot: int) -> memoryview: ...
+
+    def write_state(self, slot: int, state: memoryview) -> bool:
+        """Fill an empty slot with what `read_state` gave. False if there is no room."""
+
+    def prepare(self, cells: int, tokens: int) -> None:
+        """Have at least `cells` in the pool, and be ready to compute about `tokens` more. The slots are kept."""
 
     def decode(self, chunks: Sequence[Chunk], abort: Callable[[], bool]) -> list[Logits]:
         """The wanted rows in order, valid until the next call."""

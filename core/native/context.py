@@ -5,46 +5,91 @@ starts empty, and is replaced by a larger one when the scheduler needs more.
 """
 
 import ctypes
-from collections.abc import Callable, Sequence
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 import numpy as np
 
 from llmkit.core.constraint import Logits
-from llmkit.core.errors import DoesNotFitError, InferenceError
+from llmkit.core.errors import DoesNotFitError, InferenceError, ModelError
+from llmkit.core.files import state_dir
 from llmkit.core.native.backend import AbortedError, CacheFullError, Chunk
+from llmkit.core.native.huge_pages import huge_pages
 from llmkit.core.native.library import first_error, forget_errors, llama
 from llmkit.core.native.model import Model
-from llmkit.core.plan.planner import Params
+from llmkit.core.plan.load import LoadWatch
+from llmkit.core.plan.params import Params
 
 _GGML_TYPES = {"f32": 0, "f16": 1, "q4_0": 2, "q4_1": 3, "q5_0": 6, "q5_1": 7, "q8_0": 8, "iq4_nl": 20, "bf16": 30}
 _NO_ROOM, _ABORTED = 1, 2
 # The abort callback runs after every graph node, which would slow a short step more than waiting for it is worth.
 _ABORTABLE_TOKENS = 16
+_WORTH_SPILLING_BYTES = 8 * 2**20
+# Repacking takes about as long as it saves on this many tokens; both grow with the model's size.
+_REPAYS_REPACKING_TOKENS = 24
 
 
 class Context:
-    def __init__(self, model: Model, params: Params) -> None:
+    def __init__(self, model: Model, params: Params, load: LoadWatch | None = None) -> None:
         self.capacity = 0
         self.batch_tokens = 0
         self.batch_reads = params.outputs
         self.always_rewinds = not model.recurrent and not model.sliding_window
-        self._model = model
+        self.takes_guesses = not model.recurrent
+        self._model = self._mapped_model = model
         self._params = params
+        self._load = load
+        self._computed_tokens = 0
+        self._may_repack = params.repack
         self._context: Any = None
         self._memory: Any = None
         self._batch: Any = None
 
-    def grow(self, cells: int) -> None:
-        state = self._saved_state()
-        self.close()
-        self._allocate(cells)
-        if state is not None and not llama.llama_state_set_data(self._context, _bytes_pointer(state), state.size):
-            raise InferenceError(f"cannot move the context into a larger one: {first_error()}; set --ctx {cells}")
+    def step_cost(self, tokens: int) -> float:
+        if self._model.on_gpu:
+            return 1 + 0.06 * (tokens - 1)
+        if self._model.repacked:  # Its kernels take four tokens at a time, and the rest one by one.
+            return 0.4 + 1.1 * (tokens // 4) + 0.6 * (tokens % 4) + 0.1 * (tokens >= 4)
+        return 0.5 + 0.5 * tokens
+
+    def read_state(self, slot: int) -> memoryview:
+        state = np.empty(llama.llama_state_seq_get_size(self._context, slot), np.uint8)
+        return state[: llama.llama_state_seq_get_data(self._context, _bytes_pointer(state), state.size, slot)].data
+
+    def write_state(self, slot: int, state: memoryview) -> bool:
+        address = np.frombuffer(state, np.uint8).ctypes.data
+        pointer = ctypes.cast(address, ctypes.POINTER(ctypes.c_uint8))
+        return bool(llama.llama_state_seq_set_data(self._context, pointer, len(state), slot))
+
+    def prepare(self, cells: int, tokens: int) -> None:
+        """A short job ends sooner on the weights as they are mapped, and in half the memory."""
+        repack = self._may_repack and self._computed_tokens + tokens >= _REPAYS_REPACKING_TOKENS
+        if cells <= self.capacity and not repack:
+            return
+        cells = max(cells, self.capacity)
+        with self._carried_over():
+            self._free_context()
+            if repack:
+                self._may_repack = False
+                with suppress(ModelError):  # The file may have been removed, and the mapped one still works.
+                    self._model = Model(self._model.path, repack=True)
+            self._allocate(cells)
 
     def decode(self, chunks: Sequence[Chunk], abort: Callable[[], bool]) -> list[Logits]:
+        tokens = sum(len(chunk.tokens) for chunk in chunks)
+        self._computed_tokens += tokens
+        if self._load:
+            free = self._load.free_cores(time.monotonic())
+            llama.llama_set_n_threads(
+                self._context, min(free, self._params.threads), min(free, self._params.threads_batch)
+            )
         rows = self._fill_batch(chunks)
-        abortable = sum(len(chunk.tokens) for chunk in chunks) > _ABORTABLE_TOKENS
+        abortable = tokens > _ABORTABLE_TOKENS
         callback = llama.ggml_abort_callback((lambda _: abort()) if abortable else 0)
         llama.llama_set_abort_callback(self._context, callback, None)
         forget_errors()
@@ -73,6 +118,11 @@ class Context:
             raise InferenceError(f"llama.cpp cannot rewind this model to token {length}; please report this")
 
     def close(self) -> None:
+        self._free_context()
+        if self._model is not self._mapped_model:
+            self._model.close()
+
+    def _free_context(self) -> None:
         if self._context:
             llama.llama_batch_ext_free(self._batch)
             llama.llama_free(self._context)
@@ -94,7 +144,8 @@ class Context:
         settings.swa_full = True
         settings.no_perf = True
         forget_errors()
-        self._context = llama.llama_init_from_model(self._model.pointer, settings)
+        with huge_pages():
+            self._context = llama.llama_init_from_model(self._model.pointer, settings)
         if not self._context:
             raise DoesNotFitError(f"cannot make a context of {cells} tokens: {first_error()}; lower --ctx")
         self._memory = llama.llama_get_memory(self._context)
@@ -102,11 +153,37 @@ class Context:
         self.capacity = llama.llama_n_ctx(self._context)
         self.batch_tokens = llama.llama_n_batch(self._context)
 
-    def _saved_state(self) -> np.ndarray[Any, Any] | None:
+    @contextmanager
+    def _carried_over(self) -> Iterator[None]:
+        """Move the slots into the context that the block makes. Their state waits in a file without a name, since
+        holding it in memory beside the new cache would take more than was planned."""
         if not self._context:
+            yield
+            return
+        with ExitStack() as stack:
+            name = self._spilled(stack)
+            state = None if name else np.empty(llama.llama_state_get_size(self._context), np.uint8)
+            if state is not None:
+                state = state[: llama.llama_state_get_data(self._context, _bytes_pointer(state), state.size)]
+            yield
+            if state is not None:
+                restored = llama.llama_state_set_data(self._context, _bytes_pointer(state), state.size)
+            else:
+                restored = llama.llama_state_load_file(self._context, name, None, 0, ctypes.byref(ctypes.c_size_t()))
+        if not restored:
+            raise InferenceError(f"cannot move the context into a larger one: {first_error()}; set --ctx")
+
+    def _spilled(self, stack: ExitStack) -> bytes | None:
+        if sys.platform != "linux" or llama.llama_state_get_size(self._context) < _WORTH_SPILLING_BYTES:
             return None
-        state = np.empty(llama.llama_state_get_size(self._context), np.uint8)
-        return state[: llama.llama_state_get_data(self._context, _bytes_pointer(state), state.size)]
+        with suppress(OSError):
+            folder = state_dir("cache")  # The temporary folder is often in memory itself.
+            folder.mkdir(parents=True, exist_ok=True)
+            file = stack.enter_context(tempfile.TemporaryFile(dir=folder))  # noqa: SIM115
+            name = b"/proc/self/fd/%d" % file.fileno()
+            if llama.llama_state_save_file(self._context, name, None, 0):
+                return name if os.stat(name).st_size >= llama.llama_state_get_size(self._context) else None
+        return None
 
     def _fill_batch(self, chunks: Sequence[Chunk]) -> list[int]:
         """Return the batch's rows that will have logits."""

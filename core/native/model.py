@@ -1,23 +1,44 @@
 """A model's weights, mapped into memory."""
 
 import os
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from llmkit.core.errors import ModelError
 from llmkit.core.interrupts import deferred_interrupt
+from llmkit.core.native.huge_pages import huge_pages
 from llmkit.core.native.library import first_error, forget_errors, llama
 from llmkit.core.native.tokenizer import Tokenizer
-from llmkit.core.plan.planner import Params
 
 
 class Model:
-    def __init__(self, path: Path, params: Params) -> None:
+    def __init__(
+        self,
+        path: Path,
+        gpu_layers: int = 0,
+        *,
+        repack: bool = False,
+        vocabulary_only: bool = False,
+        on_share: Callable[[float], None] = lambda share: None,
+    ) -> None:
+        """With `repack`, the weights are copied into the layout that this CPU multiplies fastest."""
         settings = llama.llama_model_default_params()
-        settings.n_gpu_layers = params.gpu_layers
-        settings.use_extra_bufts = params.repack
+        settings.n_gpu_layers = gpu_layers
+        self.on_gpu = bool(gpu_layers and llama.llama_supports_gpu_offload())
+        settings.use_extra_bufts = self.repacked = repack
+        if repack:  # The file is mapped already, and a second mapping would count as resident twice.
+            settings.load_mode = llama.LLAMA_LOAD_MODE_NONE
+        settings.vocab_only = vocabulary_only
         forget_errors()
-        with deferred_interrupt() as interrupted:
-            settings.progress_callback = llama.llama_progress_callback(lambda share, _: not interrupted())
+        with deferred_interrupt() as interrupted, huge_pages():
+
+            def report(share: float, _: object) -> bool:
+                with suppress(Exception):  # Raised here, it could only be printed.
+                    on_share(share)
+                return not interrupted()
+
+            settings.progress_callback = llama.llama_progress_callback(report)
             self.pointer = llama.llama_model_load_from_file(os.fsencode(path), settings)
         if not self.pointer:
             cure = "pull it again" + (", or lower --gpu-layers" if llama.llama_supports_gpu_offload() else "")

@@ -60,6 +60,10 @@ class Tokenizer:
             self._pieces[token] = buffer.raw
         return self._pieces[token]
 
+    def pieces(self, text: str) -> list[tuple[int, bytes]]:
+        """Each token of `text`, with its bytes."""
+        return [(token, self.piece(token)) for token in self.encode(text)]
+
     def is_control(self, token: int) -> bool:
         self.require_known([token])
         return bool(self._attributes[token] & _HIDDEN)
@@ -74,6 +78,10 @@ class Tokenizer:
         """The ids that end a reply."""
         candidates = {*self.added_tokens, self.eos, _optional(llama.llama_vocab_eot(self.pointer))}
         return frozenset(t for t in candidates if t is not None and llama.llama_vocab_is_eog(self.pointer, t))
+
+    @property
+    def end_strings(self) -> frozenset[str]:
+        return frozenset(self.decode([token], special=True) for token in self.end_tokens)
 
     @cached_property
     def added_tokens(self) -> dict[int, str]:

@@ -1,42 +1,130 @@
-"""How much memory a model takes, as pure functions of its header."""
+"""What each part of a model takes in memory, as pure functions of its header. docs/planner.md gives the formulas."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
 
 from llmkit.core.plan.header import Header
+from llmkit.core.plan.params import Params
 
 BYTES_PER_VALUE = {
     "f32": 4.0, "f16": 2.0, "bf16": 2.0, "q8_0": 34 / 32, "q5_1": 24 / 32, "q5_0": 22 / 32, "q4_1": 20 / 32,
     "q4_0": 18 / 32, "iq4_nl": 18 / 32,
 }  # fmt: skip
-PROCESS_BYTES = 128 * 2**20
+_CELL_MULTIPLE = 256
+_PROCESS_BYTES = 62 * 2**20
+_VOCABULARY_BYTES_PER_TOKEN = 420
+_BLOCK = re.compile(r"blk\.(\d{1,6})\.(.+)")
+_RECURRENT = re.compile(r"ssm_conv1d|shortconv\.conv|time_mix_")
+# ggml's ids of the types that llama.cpp has a faster layout for: Q4_0, Q4_K, IQ4_NL, MXFP4, and more on Arm.
+_REPACKED = {"avx2": {2, 12, 20, 39}, "avx512": {10}, "neon": {2, 8, 12, 13, 14, 20, 39}}
 
 
-def head_sizes(header: Header) -> tuple[int, int]:
+@dataclass(frozen=True)
+class Layer:
+    weight_bytes: int
+    read_bytes: int
+    """What one token reads of the weights: of a mixture of experts, only those that it uses."""
+    key_values: int = 0
+    value_values: int = 0
+    """The values that one token adds to the KV cache."""
+    state_bytes: int = 0
+    """The recurrent state that each sequence holds, whatever its length."""
+
+    def kv_bytes(self, params: Params) -> int:
+        cells = -(-params.ctx_size // _CELL_MULTIPLE) * _CELL_MULTIPLE
+        keys, values = BYTES_PER_VALUE[params.cache_type_k], BYTES_PER_VALUE[params.cache_type_v]
+        return int(cells * (self.key_values * keys + self.value_values * values))
+
+
+@dataclass(frozen=True)
+class Shape:
+    header: Header
+    layers: tuple[Layer, ...]
+    prediction_layers: tuple[Layer, ...]
+    """The layers for multi-token prediction, which are otherwise not loaded."""
+    input_bytes: int
+    output_bytes: int
+    tied: bool
+    """Whether the output layer is the input embedding again."""
+
+    @classmethod
+    def of(cls, header: Header) -> "Shape":
+        blocks: dict[int, dict[str, int]] = defaultdict(dict)
+        rest = {}
+        for tensor in header.tensors:
+            if found := _BLOCK.fullmatch(tensor.name):
+                blocks[int(found[1])][found[2]] = tensor.size_bytes
+            else:
+                rest[tensor.name] = tensor.size_bytes
+        layers = [_layer(header, number, blocks[number]) for number in sorted(blocks)]
+        trunk = header.number("block_count") - header.number("nextn_predict_layers")
+        tied = "output.weight" not in rest
+        inputs = sum(size for name, size in rest.items() if not name.startswith("output"))
+        outputs = sum(rest.values()) - inputs + tied * rest.get("token_embd.weight", 0)
+        return cls(header, tuple(layers[:trunk]), tuple(layers[trunk:]), inputs, outputs, tied)
+
+    @property
+    def state_bytes(self) -> int:
+        return sum(layer.state_bytes for layer in self.layers)
+
+    @property
+    def read_bytes(self) -> int:
+        return sum(layer.read_bytes for layer in self.layers) + self.output_bytes
+
+
+def head_sizes(header: Header, layer: int = -1) -> tuple[int, int]:
     default = header.number("embedding_length") // max(1, header.number("attention.head_count"))
-    return header.number("attention.key_length", default), header.number("attention.value_length", default)
+    key, value = header.number("attention.key_length", default), header.number("attention.value_length", default)
+    pattern = header.metadata.get(f"{header.architecture}.attention.sliding_window_pattern")
+    if isinstance(pattern, tuple) and 0 <= layer < len(pattern) and pattern[layer]:
+        return header.number("attention.key_length_swa", key), header.number("attention.value_length_swa", value)
+    return key, value
 
 
-def kv_bytes_per_token(header: Header, type_k: str, type_v: str) -> int:
-    key_size, value_size = head_sizes(header)
-    head_bytes = key_size * BYTES_PER_VALUE[type_k] + value_size * BYTES_PER_VALUE[type_v]
-    recurrent = _recurrent_layers(header)
-    heads = sum(
-        header.number("attention.head_count_kv", header.number("attention.head_count", layer=layer), layer)
-        for layer in range(min(header.number("block_count"), len(header.tensors)))
-        if str(layer) not in recurrent
-    )
-    return int(heads * head_bytes)
+def _layer(header: Header, number: int, tensors: dict[str, int]) -> Layer:
+    size = sum(tensors.values())
+    experts = sum(size for name, size in tensors.items() if "_exps." in name)
+    read = size - experts + experts * header.number("expert_used_count") // max(1, header.number("expert_count"))
+    is_recurrent = any(_RECURRENT.match(name) for name in tensors)
+    attends = not is_recurrent or any(name.startswith("attn_k.") for name in tensors)
+    shares = number >= header.number("block_count") - header.number("attention.shared_kv_layers")
+    heads = header.number("attention.head_count_kv", header.number("attention.head_count", layer=number), number)
+    key, value = (heads * size * (attends and not shares) for size in head_sizes(header, number))
+    is_latent = header.number("attention.key_length_mla") > 0  # Its values are a view of its keys.
+    return Layer(size, read, key, 0 if is_latent else value, 4 * _state_values(header) * is_recurrent)
 
 
-def state_bytes_per_sequence(header: Header) -> int:
-    """The recurrent state of a hybrid model, which every sequence holds whatever its length."""
+def _state_values(header: Header) -> int:
+    width = header.number("embedding_length")
+    if head := header.number("wkv.head_size"):
+        return width * (header.number("token_shift_count", 2) + head)
+    if kept := header.number("shortconv.l_cache"):
+        return width * (kept - 1)
+    columns = max(0, header.number("ssm.conv_kernel", 4) - 1)
+    if head := header.number("kda.head_dim"):
+        return header.number("attention.head_count") * head * (3 * columns + head)
     inner, state = header.number("ssm.inner_size"), header.number("ssm.state_size")
-    convolution = max(0, header.number("ssm.conv_kernel") - 1) * (inner + 2 * header.number("ssm.group_count") * state)
-    return 4 * len(_recurrent_layers(header)) * (convolution + inner * state)
+    return columns * (inner + 2 * header.number("ssm.group_count") * state) + inner * state
 
 
-def compute_bytes(header: Header, ubatch: int, outputs: int) -> int:
-    activations = ubatch * (3 * header.number("feed_forward_length") + 4 * header.number("embedding_length"))
-    return 4 * (activations + 2 * outputs * header.vocabulary_size)
+def process_bytes(header: Header) -> int:
+    return _PROCESS_BYTES + _VOCABULARY_BYTES_PER_TOKEN * header.vocabulary_size
 
 
-def _recurrent_layers(header: Header) -> set[str]:
-    return {tensor.name.split(".")[1] for tensor in header.tensors if ".ssm_conv1d." in tensor.name}
+def compute_bytes(header: Header, params: Params) -> int:
+    """The buffer for one micro-batch's activations, its attention mask, and without flash attention its scores."""
+    routed = header.number("expert_feed_forward_length") * header.number("expert_used_count")
+    hidden = max(header.number("feed_forward_length"), routed)
+    activations = 4 * (3 * hidden + 4 * header.number("embedding_length"))
+    attention = params.ctx_size * (2 if params.flash_attn else 4 * (header.number("attention.head_count") + 1))
+    return min(params.n_ubatch, params.ctx_size) * (activations + attention)
+
+
+def logits_bytes(header: Header, params: Params) -> int:
+    return 4 * params.slots * header.vocabulary_size
+
+
+def gains_from_repacking(header: Header, features: tuple[str, ...]) -> bool:
+    types = {kind for feature in features for kind in _REPACKED.get(feature, ())}
+    return 2 * sum(tensor.size_bytes for tensor in header.tensors if tensor.ggml_type in types) > header.weight_bytes

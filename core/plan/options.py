@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from llmkit.core.errors import UsageError
+from llmkit.core.settings import Mode
 
-Mode = Literal["speed", "balanced", "quality"]
 CacheType = Literal["f32", "f16", "bf16", "q8_0", "q5_1", "q5_0", "q4_1", "q4_0", "iq4_nl"]
 
 

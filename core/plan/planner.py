@@ -1,172 +1,173 @@
-"""The source of every launch number: a pure function of the model's header, the machine and the user's wishes."""
+"""The source of every launch number: a pure function of the model, the machine, the settings and the overrides."""
 
+from bisect import bisect_left
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
-from llmkit.core.errors import DoesNotFitError
-from llmkit.core.notices import format_size
 from llmkit.core.plan import memory
-from llmkit.core.plan.header import Header
+from llmkit.core.plan.footprint import Footprint, Workload
 from llmkit.core.plan.machine import Machine
 from llmkit.core.plan.options import CacheType, EngineOptions
+from llmkit.core.plan.params import MIN_CONTEXT, Params
+from llmkit.core.settings import Settings
 
-MIN_CONTEXT = 512
 _MAX_DEFAULT_CONTEXT = 65536
-_MAX_PARALLEL = 128
-_DEFAULT_PARALLEL = 16
-_MIN_OUTPUTS = 64
+_ENOUGH_CONTEXT = 4096  # More than this is not worth a slower model, unless it was asked for.
+_MAX_PARALLEL, _DEFAULT_PARALLEL = 128, 48
+_LEAST_UBATCH = 32
+_GPU_THREADS = 4
+_LEAST_STATE_BUDGET_BYTES = 256 * 2**20
 # The share of the trained context, the batch and the micro-batch.
 _MODES = {"speed": (0.25, 2048, 512), "balanced": (0.5, 1024, 256), "quality": (1.0, 512, 128)}
 
 
 @dataclass(frozen=True)
-class Params:
-    ctx_size: int
-    max_ctx_size: int
-    """How far the context may grow for one long input."""
-    gpu_layers: int
-    n_batch: int
-    n_ubatch: int
-    threads: int
-    threads_batch: int
-    parallel: int
-    flash_attn: bool
-    cache_type_k: CacheType
-    cache_type_v: CacheType
-    repack: bool
+class Planner:
+    workload: Workload
+    machine: Machine
+    options: EngineOptions
+    settings: Settings
+
+    @cached_property
+    def ram_budget(self) -> int:
+        return max(0, self.machine.available_bytes - (self.settings.ram_reserve_mb << 20))
+
+    @cached_property
+    def vram_budgets(self) -> list[int]:
+        share = 100 - self.settings.vram_reserve_percent
+        return [gpu.free_bytes * share // 100 for gpu in self.machine.gpus if gpu.usable]
+
+    @cached_property
+    def paging_budget(self) -> int:
+        """How far the weights may exceed RAM. They are mapped, so the system reads them again from an SSD."""
+        volume = self.machine.volume
+        return max(0, volume.free_bytes - (self.settings.disk_reserve_mb << 20)) if volume and volume.ssd else 0
 
     @property
-    def prefix_slots(self) -> int:
-        """Sequences set aside to hold the prefixes that many requests share."""
-        return 1 if self.parallel == 1 else 4
+    def trained_context(self) -> int:
+        return self.workload.model.header.number("context_length") or MIN_CONTEXT
 
-    @property
-    def slots(self) -> int:
-        """All of llama.cpp's sequences. One is spare, so that a running request can always be snapshotted."""
-        return self.parallel + self.prefix_slots + 1
+    def footprint(self, params: Params) -> Footprint:
+        return self.workload.footprint(params, len(self.vram_budgets))
 
-    @property
-    def outputs(self) -> int:
-        """The most rows of logits that one step computes."""
-        return max(self.slots, _MIN_OUTPUTS)
+    def ram_needed(self, params: Params) -> int:
+        used = self.footprint(params)
+        return used.ram.total() + used.vram.total() * any(gpu.shares_ram and gpu.usable for gpu in self.machine.gpus)
+
+    def decide(self) -> Params | None:
+        """None if nothing fits."""
+        return self._decide(paged=0) or (self._decide(self.paging_budget) if self.paging_budget else None)
+
+    @cached_property
+    def least(self) -> Params:
+        """The launch that needs least memory."""
+        *_, smallest = self._economies(replace(self.wanted, ctx_size=min(self.wanted.ctx_size, MIN_CONTEXT)))
+        return self._offloaded(smallest)
+
+    @cached_property
+    def wanted(self) -> Params:
+        """The user's wishes, within what the model and llama.cpp allow, before memory is considered."""
+        options, shape, cores = self.options, self.workload.model, self.machine.cores
+        share, batch, ubatch = _MODES[options.mode or self.settings.mode]
+        trained = self.trained_context
+        default_ctx = min(max(power_of_two_within(int(trained * share)), MIN_CONTEXT), _MAX_DEFAULT_CONTEXT)
+        ctx_size = min(options.ctx or default_ctx, trained)
+        layers = (shape.header.number("block_count") + 1) * bool(self.vram_budgets)
+        flash_attn = options.flash_attn is not False
+        key_size, value_size = memory.head_sizes(shape.header)
+        type_k = _cache_type(options.cache_type_k, quantisable=key_size % 32 == 0)
+        type_v = _cache_type(options.cache_type_v, quantisable=value_size % 32 == 0 and flash_attn)
+        if shape.header.number("attention.key_length_mla") and type_k != type_v:  # llama.cpp needs them equal there.
+            type_k = type_v = "f16"
+        params = Params(
+            ctx_size=ctx_size,
+            max_ctx_size=ctx_size,
+            gpu_layers=layers if options.gpu_layers is None else min(options.gpu_layers, layers),
+            n_batch=options.batch or max(batch, options.ubatch or 0),
+            n_ubatch=options.ubatch or ubatch,
+            threads=min(options.threads or cores, cores),
+            threads_batch=min(options.threads or cores, cores),
+            parallel=min(options.parallel or self._default_parallel(), _MAX_PARALLEL),
+            flash_attn=flash_attn,
+            cache_type_k=type_k,
+            cache_type_v=type_v,
+            repack=memory.gains_from_repacking(shape.header, self.machine.features),
+            draft_tokens=3 if self.workload.draft else 2 * self.workload.mtp,
+        )
+        n_batch = max(params.n_batch, params.slots)  # llama.cpp aborts on a batch smaller than its number of sequences.
+        return replace(params, n_batch=n_batch, n_ubatch=min(params.n_ubatch, n_batch))
+
+    def _default_parallel(self) -> int:
+        """A hybrid model pays for each sequence's state up front, so it gets fewer."""
+        shape = self.workload.model
+        affordable = max(_LEAST_STATE_BUDGET_BYTES, shape.header.weight_bytes // 4) // max(1, shape.state_bytes)
+        return min(_DEFAULT_PARALLEL, max(1, affordable - 5))
+
+    def _decide(self, paged: int) -> Params | None:
+        wanted = self.wanted
+        # Speed is given up for context only as far as the context was asked for, or is needed by most jobs.
+        is_asked = self.options.ctx or (self.options.mode or self.settings.mode) == "quality"
+        enough = wanted.ctx_size if is_asked else min(wanted.ctx_size, _ENOUGH_CONTEXT)
+        for ctx_size in context_sizes(enough):
+            for economy in self._economies(replace(wanted, ctx_size=ctx_size)):
+                if self._fits(params := self._offloaded(economy), paged):
+                    return self._completed(params, paged)
+        return None
+
+    def _economies(self, params: Params) -> Iterator[Params]:
+        """What is given up when memory is short, in order."""
+        yield params
+        yield (params := replace(params, repack=False))
+        while params.n_ubatch > _LEAST_UBATCH or params.parallel > 1:
+            n_ubatch = max(params.n_ubatch // 2, min(params.n_ubatch, _LEAST_UBATCH))
+            params = replace(params, n_ubatch=n_ubatch, parallel=max(1, params.parallel // 2))
+            yield (params := replace(params, n_batch=max(params.n_batch // 2, n_ubatch, params.slots)))
+
+    def _offloaded(self, params: Params) -> Params:
+        """With as many of its layers on the GPUs as fit, and then as many of the draft model's."""
+
+        def most(field: str, limit: int) -> int:
+            def overflows(layers: int) -> bool:
+                trial = replace(params, **{field: layers})  # type: ignore[arg-type]
+                return self.footprint(trial).vram.total() > sum(self.vram_budgets)
+
+            return bisect_left(range(1, limit + 1), True, key=overflows)
+
+        params = replace(params, gpu_layers=most("gpu_layers", params.gpu_layers))
+        if self.workload.draft and params.gpu_layers:
+            params = replace(params, draft_gpu_layers=most("draft_gpu_layers", len(self.workload.draft.layers) + 1))
+        return replace(params, repack=params.repack and not params.gpu_layers)
+
+    def _fits(self, params: Params, paged: int) -> bool:
+        used = self.footprint(params)
+        pageable = 0 if params.repack else min(paged, used.ram["weights"])
+        return self.ram_needed(params) - pageable <= self.ram_budget and used.vram.total() <= sum(self.vram_budgets)
+
+    def _completed(self, params: Params, paged: int) -> Params:
+        def largest_context(size: int) -> int:
+            sizes = (size for size in context_sizes(size) if self._fits(replace(params, ctx_size=size), paged=0))
+            return max(params.ctx_size, next(sizes, 0))
+
+        ctx_size = largest_context(self.wanted.ctx_size)
+        max_ctx_size = ctx_size if self.options.ctx else largest_context(self.trained_context)
+        params = replace(params, ctx_size=ctx_size, max_ctx_size=max_ctx_size)
+        if params.gpu_layers > len(self.workload.model.layers) and not self.options.threads:
+            threads = min(params.threads, _GPU_THREADS)
+            params = replace(params, threads=threads, threads_batch=threads)
+        return replace(params, draft_tokens=min(params.draft_tokens, 3 if params.gpu_layers else 2))
 
 
-@dataclass(frozen=True)
-class Adjustment:
-    """An override that could not be honoured."""
-
-    field: str
-    message: str
-    requested: object
-    resolved: object
+def context_sizes(size: int) -> Iterator[int]:
+    """`size`, and then each lower power of two down to the least context."""
+    yield size
+    while size > MIN_CONTEXT:
+        yield (size := power_of_two_within(size - 1))
 
 
-@dataclass(frozen=True)
-class Plan:
-    params: Params
-    warnings: tuple[Adjustment, ...]
-
-
-def make_plan(header: Header, machine: Machine, options: EngineOptions) -> Plan:
-    wanted = _wanted(header, machine, options)
-    trained = header.number("context_length") or MIN_CONTEXT
-    least = min(wanted.ctx_size, MIN_CONTEXT)
-
-    def fits(params: Params) -> bool:
-        return ram_bytes(header, params) <= machine.available_bytes
-
-    params = replace(wanted, ctx_size=least)
-    while not fits(params):
-        if not (smaller := _smaller(params)):
-            raise DoesNotFitError(
-                f"the model needs {format_size(ram_bytes(header, params))} of memory and "
-                f"{format_size(machine.available_bytes)} is available; choose a smaller model or quantisation"
-            )
-        params = smaller
-    if options.ctx and not fits(replace(params, ctx_size=wanted.ctx_size)):
-        params = replace(params, repack=False)
-
-    def largest_context(size: int) -> int:
-        while size > least and not fits(replace(params, ctx_size=size)):
-            size = max(least, _power_of_two_within(size - 1))
-        return size
-
-    ctx_size = largest_context(wanted.ctx_size)
-    params = replace(params, ctx_size=ctx_size, max_ctx_size=ctx_size if options.ctx else largest_context(trained))
-    return Plan(params, tuple(_adjustments(options, wanted, params)))
-
-
-def ram_bytes(header: Header, params: Params) -> int:
-    return (
-        memory.PROCESS_BYTES
-        + header.weight_bytes * (2 if params.repack else 1)
-        + params.ctx_size * memory.kv_bytes_per_token(header, params.cache_type_k, params.cache_type_v)
-        + params.slots * memory.state_bytes_per_sequence(header)
-        + memory.compute_bytes(header, params.n_ubatch, params.outputs)
-    )
-
-
-def _wanted(header: Header, machine: Machine, options: EngineOptions) -> Params:
-    """The user's wishes, within what the model and llama.cpp allow, before memory is considered."""
-    share, batch, ubatch = _MODES[options.mode or "balanced"]
-    trained = header.number("context_length") or MIN_CONTEXT
-    default_ctx = min(max(_power_of_two_within(int(trained * share)), MIN_CONTEXT), _MAX_DEFAULT_CONTEXT)
-    ctx_size = min(options.ctx or default_ctx, trained)
-    threads = min(options.threads or machine.cores, machine.cores)
-    layers = header.number("block_count") + 1
-    flash_attn = options.flash_attn is not False
-    key_size, value_size = memory.head_sizes(header)
-    params = Params(
-        ctx_size=ctx_size,
-        max_ctx_size=ctx_size,
-        gpu_layers=layers if options.gpu_layers is None else min(options.gpu_layers, layers),
-        n_batch=options.batch or max(batch, options.ubatch or 0),
-        n_ubatch=options.ubatch or ubatch,
-        threads=threads,
-        threads_batch=threads,
-        parallel=min(options.parallel or _DEFAULT_PARALLEL, _MAX_PARALLEL),
-        flash_attn=flash_attn,
-        cache_type_k=_cache_type(options.cache_type_k, quantisable=key_size % 32 == 0),
-        cache_type_v=_cache_type(options.cache_type_v, quantisable=value_size % 32 == 0 and flash_attn),
-        repack=True,
-    )
-    n_batch = max(params.n_batch, params.slots)  # llama.cpp aborts on a batch smaller than its number of sequences.
-    return replace(params, n_batch=n_batch, n_ubatch=min(params.n_ubatch, n_batch))
+def power_of_two_within(size: int) -> int:
+    return 1 << max(0, size.bit_length() - 1)
 
 
 def _cache_type(wanted: CacheType | None, *, quantisable: bool) -> CacheType:
     return wanted if wanted and (quantisable or memory.BYTES_PER_VALUE[wanted] >= 2) else "f16"
-
-
-def _smaller(params: Params) -> Params | None:
-    """The next thing to give up when memory is short."""
-    if params.repack:
-        return replace(params, repack=False)
-    if params.parallel > 1:
-        return replace(params, parallel=params.parallel // 2)
-    if params.n_ubatch > 32:
-        return replace(params, n_ubatch=params.n_ubatch // 2)
-    return None
-
-
-def _adjustments(options: EngineOptions, wanted: Params, params: Params) -> list[Adjustment]:
-    limits = {
-        ("ctx", "ctx_size"): "the model was trained on no more",
-        ("threads", "threads"): "this process has no more cores",
-        ("parallel", "parallel"): "that is the most that llmkit runs at once",
-        ("batch", "n_batch"): "a batch must hold one token for each sequence",
-        ("ubatch", "n_ubatch"): "it cannot exceed the batch",
-        ("cache_type_k", "cache_type_k"): "the model's head size is not a multiple of 32",
-        ("cache_type_v", "cache_type_v"): "quantising it needs flash attention, and heads in multiples of 32",
-    }
-    found = []
-    for (option, field), limit in limits.items():
-        requested, resolved = getattr(options, option), getattr(params, field)
-        if requested not in (None, resolved):
-            reason = limit if resolved == getattr(wanted, field) else "more does not fit in memory"
-            message = f"--{option.replace('_', '-')} {requested} became {resolved}: {reason}"
-            found.append(Adjustment(field, message, requested, resolved))
-    return found
-
-
-def _power_of_two_within(size: int) -> int:
-    return 1 << max(0, size.bit_length() - 1)

@@ -1,15 +1,38 @@
-"""Whether a model of some size makes a good default on a machine."""
+"""How a model would do on a machine, told from its file's size alone, before its header has been read."""
 
+from dataclasses import dataclass
+
+from llmkit.core.plan import speed
 from llmkit.core.plan.machine import Machine
+from llmkit.core.settings import Settings
 
 _MIN_TOKENS_PER_SECOND = 5
-_CORE_BYTES_PER_SECOND = 7e9
-_MEMORY_BYTES_PER_SECOND = 50e9
-_WORKING_BYTES = 384 * 2**20
+_WORKING_BYTES = 256 * 2**20
+_TYPICAL_LAYERS = 32
 
 
-def suitable(file_bytes: int, machine: Machine) -> bool:
-    """Each token reads the whole file once, so its size bounds the speed as well as the memory."""
-    bandwidth = min(machine.cores * _CORE_BYTES_PER_SECOND, _MEMORY_BYTES_PER_SECOND)
-    fits = file_bytes * 1.2 + _WORKING_BYTES <= machine.available_bytes
-    return fits and bandwidth / file_bytes >= _MIN_TOKENS_PER_SECOND
+@dataclass(frozen=True)
+class Prospect:
+    memory_bytes: int
+    fits: bool
+    tokens_per_second: tuple[float, float]
+
+    @property
+    def suitable(self) -> bool:
+        return self.fits and sum(self.tokens_per_second) / 2 >= _MIN_TOKENS_PER_SECOND
+
+
+def prospect(file_bytes: int, machine: Machine, settings: Settings) -> Prospect:
+    needed = int(file_bytes * 1.15) + _WORKING_BYTES
+    gpus = [gpu for gpu in machine.gpus if gpu.usable]
+    vram = sum(gpu.free_bytes for gpu in gpus) * (100 - settings.vram_reserve_percent) // 100
+    room = machine.available_bytes - (settings.ram_reserve_mb << 20) + vram * (not any(gpu.shares_ram for gpu in gpus))
+    on_gpu = min(1.0, vram / needed)
+    rates = speed.tokens_per_second(
+        machine,
+        speed.memory_bandwidth(machine, machine.cores),
+        layers=_TYPICAL_LAYERS,
+        ram_bytes=file_bytes * (1 - on_gpu),
+        vram_bytes=file_bytes * on_gpu,
+    )
+    return Prospect(needed, needed <= room, rates)

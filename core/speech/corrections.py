@@ -38,6 +38,7 @@ _NOT_AFTER_NO = {
 }
 _NOT_BEFORE_NO = lexicon.AUXILIARIES | lexicon.PREPOSITIONS | lexicon.CONJUNCTIONS | {"there's", "got", "get", "with"}
 _REPORTS = {"say", "says", "said", "saying", "answer", "answered", "voted", "vote", "yes"}
+_BROKEN_OFF_WORDS = 3
 REACH_WORDS = 24
 
 
@@ -61,21 +62,21 @@ class Reading:
 
 
 # Log-odds, to be added to the model's log-probability times MODEL_WEIGHT. docs/quality.md says how they were set.
-MODEL_WEIGHT = 0.5
+MODEL_WEIGHT = 0.4
 WEIGHTS = {
-    "keep": 3.0,
-    "keep_strength": -3.0,
-    "cue_alone": -1.0,
-    "log_length": -1.0,
-    "same_word": 2.0,
-    "same_kind": 1.0,
-    "restart": 2.0,
-    "two_questions": -2.0,
-    "echo": 1.0,
-    "same_ending": 1.0,
-    "doubled": -2.0,
-    "loses_fact": -1.0,
-    "apart": 0.0,
+    "keep": 1.0,
+    "keep_strength": -2.2,
+    "cue_alone": -5.0,
+    "log_length": -1.5,
+    "same_word": 0.5,
+    "same_kind": 0.6,
+    "restart": 0.5,
+    "two_questions": -1.3,
+    "echo": 0.6,
+    "same_ending": 0.3,
+    "doubled": -2.5,
+    "loses_fact": -1.5,
+    "apart": 1.5,
 }
 
 
@@ -123,6 +124,10 @@ def _in_context(words: list[Word], start: int, end: int, strength: float) -> flo
     set_off = bool(before.mark) and bool(words[end - 1].mark)
     if (before.ends_sentence and strength < 2) or before.key in _REPORTS or words[start].lead:
         return 0.0
+    if cue == "no" and (before.key in lexicon.OPENERS or (before.key in ("is", "was") and words[end - 1].mark)):
+        return 0.0
+    if cue == "or" and start - sentence_start(words, start) > _BROKEN_OFF_WORDS and not hesitated:
+        return 0.0  # Two whole questions.
     if cue == "no" and not set_off:
         if lexicon.is_function_word(after.key):
             return strength + 1  # "no the", "no what": it cannot be the "no" of "no milk".
@@ -174,18 +179,38 @@ def kind(word: Word) -> str:
 
 
 def readings(words: list[Word], cue: Cue) -> Iterator[Reading]:
+    is_set_off = cue.end > cue.start and words[cue.start - 1].mark and words[cue.end - 1].mark
+    is_aside = [word.key for word in words[cue.start : cue.start + 2]] == ["i", "mean"] and cue.strength <= 2
+    if (
+        is_set_off and is_aside and kind(words[cue.end]) in ("subject", "auxiliary")
+    ):  # It explains, and corrects nothing.
+        yield Reading(((cue.start, cue.start + 2),), {})
+        return
     yield Reading((), {"keep": 1, "keep_strength": min(cue.strength, 3)})
-    if cue.end > cue.start and words[cue.start - 1].mark and words[cue.end - 1].mark:
+    if is_set_off:
         yield Reading(((cue.start, cue.end),), {"cue_alone": 1})
     first, repair = sentence_start(words, cue.start), _repair(words, cue)
+    is_retracted = any(word.key in ("scratch", "strike", "cancel") for word in words[cue.start : cue.end])
     for start in range(first, cue.start):
-        yield Reading(((start, cue.end),), _evidence(words[first:start], words[start : cue.start], repair))
+        gone = words[start : cue.start]
+        if is_retracted or not _is_other_statement(gone, repair, opens=start == first):
+            yield Reading(((start, cue.end),), _evidence(words[first:start], gone, repair))
     yield from _detail_alone(words, first, cue, repair)
 
 
 def _repair(words: list[Word], cue: Cue) -> list[Word]:
     following = words[cue.end : cue.end + REACH_WORDS]
     return following[: next((at + 1 for at, word in enumerate(following) if word.ends_sentence), None)]
+
+
+def _is_other_statement(gone: list[Word], repair: list[Word], *, opens: bool) -> bool:
+    """In "I missed the call, sorry, I was driving" a new statement follows. A repair resembles what it replaces."""
+    is_statement = kind(repair[0]) == "subject" and repair[0].key not in ("this", "that") and len(repair) > 2
+    if not is_statement or (opens and len(gone) < _BROKEN_OFF_WORDS):
+        return False
+    content = {word.key for word in gone if not lexicon.is_function_word(word.key)}
+    shared = content & {word.key for word in repair}
+    return kind(gone[0]) != "subject" or not (shared or not content)
 
 
 def _evidence(kept: list[Word], gone: list[Word], repair: list[Word]) -> dict[str, float]:

@@ -18,7 +18,8 @@ _NOT_A_PERSON = re.compile(
     re.IGNORECASE,
 )
 _DONE = re.compile(
-    r"~~.*~~\W*$|[✓✔✅☑]|(?-i:DONE|CANCELL?ED)\b|.*(?:[(\[](?:done|cancell?ed)[)\]]|[-–—:] *(?:done|cancell?ed)|[✓✔✅])\W*$",
+    r"~~.*~~\W*$|[✓✔✅☑]|(?-i:DONE|CANCELL?ED)\b"
+    r"|.*(?:[(\[](?:done|cancell?ed)[)\]]|[-–—:] *(?:done|cancell?ed)|[✓✔✅])\W*$",
     re.IGNORECASE | re.DOTALL,
 )
 # Where a second task begins inside a sentence, as it often does in dictation.

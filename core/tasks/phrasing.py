@@ -29,8 +29,8 @@ _LEAD_IN = re.compile(
 _NOT_NAMES = lexicon.FUNCTION_WORDS | lexicon.OPENERS | lexicon.WEEKDAYS
 _NOT_NAMES |= {"someone", "somebody", "everyone", "nobody", "maybe", "please", "today", "tomorrow", "remember", "need"}
 _PLEASANTRY = re.compile(
-    r"\b(?:do(?: not|n['’]t) hesitate|feel free|find (?:the )?(?:attached|enclosed)|(?:please|kindly) (?:note|be advised)"
-    r"|consider the environment|(?:if|should) you have any (?:\w+ )?questions)\b",
+    r"\b(?:do(?: not|n['’]t) hesitate|feel free|find (?:the )?(?:attached|enclosed)"
+    r"|(?:please|kindly) (?:note|be advised)|consider the environment|(?:if|should) you have any (?:\w+ )?questions)\b",
     re.IGNORECASE,
 )
 _NOT_NEEDED = re.compile(
@@ -40,6 +40,7 @@ _NOT_NEEDED = re.compile(
     r"|already (?:did|done|paid|sent|bought|\w+ed))",
     re.IGNORECASE,
 )
+ASKING = re.compile(rf"\b(?:{_ASKING}|let (?:me|us) know|let['’]?s)\b|\?", re.IGNORECASE)
 REQUEST = re.compile(
     rf"\b(?:{_ASKING}|{_REMINDER}|let (?:me|us) know|let['’]?s|(?:i|we|you) {_ADVERBS}(?:have to|must|should)"
     r"|(?:can|could|shall) we|(?:i|we)(?: would|['’]d) (?:like|appreciate|love))\b",
@@ -103,6 +104,7 @@ def _lead_in(text: str) -> re.Match[str] | None:
 
 
 _TAKES_TO = set(
-    "go talk speak write reply respond listen move switch upgrade migrate try plan learn want have apply drive fly walk "
-    "return send add subscribe push deploy commit get time how things happy ready good nice back going trying hope".split()
+    "go talk speak write reply respond listen move switch upgrade migrate try plan learn want have apply "
+    "drive fly walk return send add subscribe push deploy commit get time how things happy ready good nice "
+    "back going trying hope".split()
 )

@@ -4,7 +4,6 @@ import email.policy
 import email.utils
 import re
 from contextlib import suppress
-from email.message import EmailMessage
 from html.parser import HTMLParser
 from typing import cast
 

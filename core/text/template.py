@@ -13,7 +13,8 @@ import jinja2.parser
 import jinja2.sandbox
 
 from llmkit.core.errors import UsageError
-from llmkit.core.request import Message
+from llmkit.core.request import Message, Tool
+from llmkit.core.text import tool_text
 
 _PROBE = "llmkit-probe"
 
@@ -23,12 +24,24 @@ class ChatTemplate:
         self.source = source
         self._tokens = {"bos_token": bos_token, "eos_token": eos_token}
 
-    def render(self, messages: Sequence[Message], *, add_generation_prompt: bool = True, think: bool = False) -> str:
+    def render(
+        self,
+        messages: Sequence[Message],
+        *,
+        add_generation_prompt: bool = True,
+        think: bool = False,
+        tools: Sequence[Tool] = (),
+    ) -> str:
+        """Tools, calls and results go through the template if it knows them, and otherwise into the text."""
+        uses_tools = bool(tools) or any(message.tool_calls or message.role == "tool" for message in messages)
+        if uses_tools and not self.tool_opener:
+            messages, tools = tool_text.inlined(messages, tools), ()
         if messages and messages[0].role == "system" and not self._has_system_role:
             messages = _fold_system(messages)
         try:
             return self._compiled.render(
-                messages=[{"role": message.role, "content": message.content} for message in messages],
+                messages=list(map(tool_text.as_mapping, messages)),
+                **({"tools": list(map(tool_text.declaration, tools))} if tools else {}),
                 add_generation_prompt=add_generation_prompt,
                 enable_thinking=think,
                 thinking=think,
@@ -37,6 +50,11 @@ class ChatTemplate:
         except Exception as error:  # A template can raise whatever Python can.
             cause = " ".join(str(error).split()) or type(error).__name__
             raise UsageError(f"the chat template failed: {cause}; give a working one with --chat-template") from error
+
+    @cached_property
+    def tool_opener(self) -> str | None:
+        """What begins a tool call in this template's own format, if it has one that llmkit can recognise."""
+        return next((opener for opener in tool_text.OPENERS if opener in self.source and "tools" in self.source), None)
 
     @cached_property
     def _compiled(self) -> jinja2.Template:

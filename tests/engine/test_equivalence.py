@@ -35,7 +35,7 @@ def request(question, length=8):
 
 def alone(model, requests, logits):
     for item in requests:
-        with Engine(model) as engine:
+        with Engine(model, cache=False) as engine:
             assert engine.wait(engine.submit(item)).cached_tokens == 0
     expected = dict(logits)
     logits.clear()
@@ -52,7 +52,7 @@ def assert_same(actual, expected):
 def test_batched_equals_alone(model, logits):
     requests = list(map(request, QUESTIONS))
     expected = alone(model, requests, logits)
-    with Engine(model, EngineOptions(batch=32)) as engine:
+    with Engine(model, EngineOptions(batch=32), cache=False) as engine:
         tickets = [engine.submit(item) for item in requests]
         engine.run_all()
     assert_same(logits, expected)
@@ -62,7 +62,7 @@ def test_batched_equals_alone(model, logits):
 def test_cached_equals_cold(model, logits):
     requests = list(map(request, QUESTIONS))
     expected = alone(model, requests, logits)
-    with Engine(model) as engine:
+    with Engine(model, cache=False) as engine:
         cached = [engine.wait(engine.submit(item)).cached_tokens for item in [*requests, requests[0]]]
     assert_same(logits, expected)
     assert cached[0] == 0
@@ -84,7 +84,7 @@ def test_preempted_equals_uninterrupted(model, logits):
 def test_a_growing_context_equals_one_that_began_large(tiny_models, logits):
     for model in tiny_models.values():
         item = request("word " * 60, 300)
-        with Engine(model) as engine:
+        with Engine(model, cache=False) as engine:
             engine.generate("x" * 1500, sampling=Sampling(max_tokens=1))
             logits.clear()
             engine.wait(engine.submit(item))
@@ -105,11 +105,11 @@ def test_a_prefix_that_has_left_the_window_is_not_reused_wrongly(tiny_models, lo
 
 
 def test_scores_equal_the_logits_of_generation(model, logits):
-    with Engine(model) as engine:
+    with Engine(model, cache=False) as engine:
         tokens = engine.wait(engine.submit(request(QUESTIONS[0], 5))).tokens
     rows = [row.astype(float) for row in logits.values()]
     expected = [row[token] - np.log(np.exp(row).sum()) for row, token in zip(rows, tokens, strict=True)]
-    with Engine(model) as engine:
+    with Engine(model, cache=False) as engine:
         scores = engine.score(QUESTIONS[0], [[*tokens[:2], 40, 41], tokens, tokens[:3], []], system=SYSTEM)
     assert scores[1].token_logprobs == pytest.approx(expected, abs=0.1)
     assert scores[0].token_logprobs[:2] == scores[2].token_logprobs[:2] == scores[1].token_logprobs[:2]
@@ -123,3 +123,33 @@ def test_streamed_equals_collected(small_model):
     with Engine(small_model) as engine:
         assert "".join(pieces) == engine.generate("Tell a story.", sampling=sampling).text
     assert len(pieces) > 10
+
+
+def test_restored_equals_computed(model, logits):
+    item = Request("Why?", system=SYSTEM * 3, sampling=Sampling(max_tokens=4))
+    expected = alone(model, [item], logits)
+    counts = []
+    for _ in range(2):
+        logits.clear()
+        with Engine(model) as engine:
+            counts.append(engine.wait(engine.submit(item)).cached_tokens)
+    assert counts[0] == 0 and counts[1] > 60
+    assert_same(logits, expected)
+
+
+@pytest.mark.parametrize("name", ["llama", "gemma3"])
+@pytest.mark.parametrize("drafts", [False, True])
+def test_speculated_equals_plain(tiny_models, name, drafts):
+    """With one seed the very same tokens are drawn, so the distribution cannot have changed."""
+
+    def run(**options):
+        steps = []
+        with Engine(tiny_models[name], on_diagnostic=steps.append, **options) as engine:
+            grammar = 'root ::= ("the cat sat on the " ("mat" | "hat" | "log") ". "){8}'
+            text = engine.generate("Go", grammar=grammar, sampling=Sampling(temperature=0.7, seed=1)).text
+        return text, sum(record.event == "step" for record in steps)
+
+    plain, plain_steps = run(speculate=False)
+    fast, fast_steps = run(draft=tiny_models[name] if drafts else None)
+    assert fast == plain
+    assert fast_steps < plain_steps

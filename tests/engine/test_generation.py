@@ -68,8 +68,10 @@ def test_the_sink_receives_each_requests_text(engine):
 def test_a_cancelled_request_keeps_its_text(engine):
     ticket = engine.submit(Request("1, 2, 3, 4,", raw=True))
     engine.step(), engine.step()
+    so_far = ticket.text
     engine.cancel(ticket)
-    assert (ticket.result().text, ticket.result().finish_reason, engine.step()) == (" 5", "cancelled", False)
+    assert so_far.startswith(" 5")
+    assert (ticket.result().text, ticket.result().finish_reason, engine.step()) == (so_far, "cancelled", False)
 
 
 @pytest.mark.parametrize("raw", [False, True])

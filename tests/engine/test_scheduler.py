@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from llmkit.core.engine.scheduler import Scheduler
-from llmkit.core.plan.planner import Params
+from llmkit.core.plan.params import Params
 from support.fake_backend import Counting, FakeBackend
 
 PREFIX = list(range(100, 140))

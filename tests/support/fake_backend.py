@@ -21,8 +21,11 @@ class FakeBackend:
     def computed(self):
         return sum(len(chunk.tokens) for batch in self.batches for chunk in batch)
 
-    def grow(self, cells):
-        self.capacity = cells
+    def step_cost(self, tokens):
+        return 1 + tokens / 20
+
+    def prepare(self, cells, tokens):
+        self.capacity = max(self.capacity, cells)
 
     def decode(self, chunks, abort):
         size = sum(len(chunk.tokens) for chunk in chunks)

@@ -40,6 +40,7 @@ def write_model(path, architecture="llama", *, template=CHATML, adds_bos=False, 
         add = {int: writer.add_uint32, float: writer.add_float32, list: writer.add_array, bool: writer.add_bool}
         add[type(value)](f"{architecture}.{key}", value)
     shapes = {"token_embd.weight": (WIDTH, size), "output_norm.weight": (WIDTH,)}
+    shapes |= {"rope_freqs.weight": (HEAD // 2,)} if architecture == "gemma4" else {}
     for layer in range(layers):
         for name, shape in _BLOCKS[architecture](layer).items():
             shapes[f"blk.{layer}.{name}" + ("" if name == "ssm_a" or "." in name else ".weight")] = shape
@@ -109,8 +110,63 @@ def _qwen35(layer):
     }
 
 
-_BLOCKS = {"llama": _llama, "gemma3": _gemma3, "qwen35": _qwen35}
+def _gemma4(layer):
+    """Its sliding layers have narrower heads, and its last two read the cache of the two before."""
+    head = HEAD if layer % 2 else HEAD // 2
+    narrow = (WIDTH, head * KV_HEADS)
+    attention = {
+        "attn_q": (WIDTH, head * HEADS),
+        "attn_k": narrow,
+        "attn_v": narrow,
+        "attn_output": (head * HEADS, WIDTH),
+    }
+    return _gemma3(layer) | attention | _norms("attn_q_norm", "attn_k_norm", size=head)
+
+
+def _deepseek2(layer):
+    """Latent attention: 32 latent values and 16 rotary ones a token, for all heads."""
+    return _norms("attn_norm", "ffn_norm") | _norms("attn_q_a_norm", "attn_kv_a_norm", size=32) | _FEED_FORWARD | {
+        "attn_q_a": (WIDTH, 32),
+        "attn_q_b": (32, HEADS * HEAD),
+        "attn_kv_a_mqa": (WIDTH, 48),
+        "attn_k_b": (16, 32, HEADS),
+        "attn_v_b": (32, HEAD, HEADS),
+        "attn_output": (HEADS * HEAD, WIDTH),
+    }  # fmt: skip
+
+
+def _qwen3moe(layer):
+    experts = {f"{name}_exps": (*shape, 8) for name, shape in _FEED_FORWARD.items()}
+    return _norms("attn_norm", "ffn_norm") | _attention() | _HEAD_NORMS | experts | {"ffn_gate_inp": (WIDTH, 8)}
+
+
+_BLOCKS = {block.__name__[1:]: block for block in (_llama, _gemma3, _gemma4, _qwen35, _deepseek2, _qwen3moe)}
+ARCHITECTURES = list(_BLOCKS)
 _KEYS = {
+    "gemma4": {
+        "attention.sliding_window": 16,
+        "attention.sliding_window_pattern": [True, False, True, False],
+        "attention.shared_kv_layers": 2,
+        "attention.key_length_swa": HEAD // 2,
+        "attention.value_length_swa": HEAD // 2,
+        "embedding_length_per_layer_input": 0,
+        "rope.dimension_count": HEAD,
+        "rope.dimension_count_swa": HEAD // 2,
+    },
+    "deepseek2": {
+        "attention.head_count_kv": 1,
+        "attention.key_length": 48,
+        "attention.value_length": 32,
+        "attention.key_length_mla": HEAD,
+        "attention.value_length_mla": HEAD,
+        "attention.q_lora_rank": 32,
+        "attention.kv_lora_rank": 32,
+        "rope.dimension_count": 16,
+        "leading_dense_block_count": 4,
+        "expert_feed_forward_length": HIDDEN,
+        "expert_shared_count": 0,
+    },
+    "qwen3moe": {"expert_count": 8, "expert_used_count": 2, "expert_feed_forward_length": HIDDEN},
     "gemma3": {"attention.sliding_window": 16},
     "qwen35": {
         "ssm.conv_kernel": KERNEL,

@@ -1,0 +1,137 @@
+"""`llmkit chat`: a conversation."""
+
+from contextlib import closing, suppress
+from dataclasses import replace
+from datetime import datetime
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Option
+
+import llmkit
+from llmkit.cli import output, stdin
+from llmkit.cli.options import ModelChoice, Reporting, SamplingChoice
+
+if TYPE_CHECKING:
+    from llmkit.cli.talk.state import Chat
+
+
+def chat(
+    *,
+    system: Annotated[str | None, Option(metavar="TEXT", help="The system prompt.")] = None,
+    resume: Annotated[bool, Option("--continue", "-c", help="Resume the named conversation, or the latest.")] = False,
+    name: Annotated[str | None, Option("--name", metavar="NAME", help="The conversation's name.")] = None,
+    no_save: Annotated[bool, Option("--no-save", help="Keep nothing on disk.")] = False,
+    think: Annotated[bool, Option("--think", help="Let a reasoning model think before it answers.")] = False,
+    listing: Annotated[bool, Option("--list", help="List the saved conversations.")] = False,
+    export: Annotated[str | None, Option(metavar="NAME", help="Print a conversation as Markdown.")] = None,
+    delete: Annotated[str | None, Option(metavar="NAME", help="Delete a conversation.")] = None,
+    reporting: Reporting,
+    sampling: SamplingChoice,
+    choice: ModelChoice,
+) -> None:
+    """Talk with a model. Each turn is saved as it ends.
+
+    Outside a terminal, each line of stdin is a turn.
+
+    \b
+    Examples:
+      llmkit chat --name holiday --system "Answer briefly."
+      llmkit chat --continue
+    """
+    if listing:
+        return _list(reporting)
+    if export is not None:
+        return output.write(llmkit.Conversation.load(export).as_markdown())
+    if delete is not None:
+        found = llmkit.Conversation(delete)
+        return (found if found.path.exists() else llmkit.Conversation.load(delete)).delete()
+    from llmkit.cli.talk.state import Chat
+
+    conversation = _conversation(name, resume)
+    conversation = replace(
+        conversation,
+        system=conversation.system if system is None else system,
+        sampling={**conversation.sampling, **sampling.given()},
+    )
+    interactive = output.is_terminal(0) and output.is_terminal()
+    choice = replace(choice, model=choice.model or conversation.model, no_cache=choice.no_cache or no_save)
+    with choice.engine(reporting) as engine:
+        engine.load()
+        with closing(
+            Chat(engine, saves=not no_save, as_json=reporting.json, think=think, as_markdown=interactive)
+        ) as state:
+            state.open(conversation)
+            with suppress(EOFError):
+                (_on_a_terminal if interactive else _line_by_line)(state)
+    return None
+
+
+def _conversation(name: str | None, resume: bool) -> "llmkit.Conversation":
+    """A name that is taken is resumed even without `--continue`, so that nothing is ever overwritten."""
+    if name is not None:
+        fresh = llmkit.Conversation(name)
+        return llmkit.Conversation.load(name) if resume or fresh.path.exists() else fresh
+    if not resume:
+        return llmkit.Conversation()
+    if latest := next(llmkit.Conversation.all(), None):
+        return latest
+    raise llmkit.UsageError("there is no conversation to continue; start one with: llmkit chat")
+
+
+def _on_a_terminal(state: "Chat") -> None:
+    from llmkit.cli import replies
+    from llmkit.cli.talk.commands import respond
+    from llmkit.cli.talk.editor import Editor
+
+    output.notice(
+        f"{'resuming' if state.session.messages else 'starting'} {state.conversation.name}; /help lists the commands"
+    )
+    for message in state.session.messages[-2:]:
+        replies.stream(["> " * (message.role == "user") + message.content], as_markdown=message.role != "user")
+    editor, draft = Editor(state), ""
+    while True:
+        line, before = "", state.session.messages
+        try:
+            if (line := editor.read(draft)).strip():
+                respond(state, line, interactive=True)
+                output.write("\n")
+        except KeyboardInterrupt:
+            output.write("\r\n" if line else "")
+        except llmkit.LlmkitError as error:
+            output.complain(str(error))
+        else:
+            line = ""
+        # What was typed and got no reply is offered again.
+        draft = line if state.session.messages is before and not line.startswith("/") else ""
+
+
+def _line_by_line(state: "Chat") -> None:
+    from llmkit.cli.talk.commands import respond
+
+    failed = False
+    for line in llmkit.decode_lines(stdin.chunks()):
+        try:
+            if not isinstance(line, str):
+                raise line
+            if line.strip():
+                respond(state, line, interactive=False)
+        except EOFError:
+            break
+        except llmkit.WriteError:
+            raise
+        except llmkit.LlmkitError as error:
+            output.complain(str(error))
+            failed = True
+    if failed:
+        raise typer.Exit(1)
+
+
+def _list(reporting: Reporting) -> None:
+    for saved in llmkit.Conversation.all():
+        said = [message.content for message in saved.messages if message.role == "user"]
+        when = datetime.fromtimestamp(saved.path.stat().st_mtime).isoformat(" ", "minutes")
+        if reporting.json:
+            output.write_json({"name": saved.name, "model": saved.model, "turns": len(said), "updated": when})
+        else:
+            output.write_line(f"{saved.name}\t{when}\t{len(said)}\t{output.one_line(''.join(said[:1]))[:50]}")

@@ -1,0 +1,1 @@
+"""Saved conversations, and what a chat samples with."""

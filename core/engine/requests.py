@@ -1,0 +1,114 @@
+"""How a request becomes work for the scheduler, and that work a validated result."""
+
+import json
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any
+
+from llmkit.core.constraint import Constraint
+from llmkit.core.engine.generation import Generation
+from llmkit.core.engine.prompt import EncodedPrompt, PromptEncoder, too_long
+from llmkit.core.engine.scoring import Scoring
+from llmkit.core.engine.tools import ToolConstraint, call_schema, parse_calls
+from llmkit.core.errors import UsageError
+from llmkit.core.native.sampler import Grammar
+from llmkit.core.native.tokenizer import Tokenizer
+from llmkit.core.plan.params import Params
+from llmkit.core.request import Completion, Request, ScoreRequest
+from llmkit.core.text.tool_text import OPENERS
+
+if TYPE_CHECKING:
+    from llmkit.core.engine.schema import JsonSchema
+
+_REPLY_ROOM = 1024  # What a long input leaves for a reply of unstated length, if the context can grow.
+_Finish = Callable[[Completion], Completion]
+
+
+class Requests:
+    def __init__(self, encoder: PromptEncoder, tokenizer: Tokenizer, params: Params) -> None:
+        self.encoder = encoder
+        self._tokenizer = tokenizer
+        self._params = params
+        self._grammar = lru_cache(maxsize=16)(lambda source: Grammar.parse(source, tokenizer))
+        self._schema = lru_cache(maxsize=16)(self._compile_schema)
+
+    def encode(self, request: Request | ScoreRequest) -> EncodedPrompt:
+        if isinstance(request, ScoreRequest):
+            return self.encoder.encode(request)
+        note = "" if request.schema is None else self._schema(_as_json(request.schema))[0].instruction
+        constrained = request.is_structured or request.constraint is not None
+        return self.encoder.encode(request, think=request.think, constrained=constrained, note=note)
+
+    def generation(self, request: Request) -> tuple[Generation, Callable[[], Completion]]:
+        """The sequence to schedule, and the function that gives its validated result."""
+        constraint, finish = self._shape(request)
+        prompt = self.encode(request)
+        context_size = self._context_size(len(prompt.tokens) + 1, room=request.sampling.max_tokens or _REPLY_ROOM)
+        generation = Generation(prompt, context_size, request.sampling, self._tokenizer, constraint)
+
+        def result() -> Completion:
+            completion = generation.completion()
+            return completion if completion.finish_reason == "cancelled" else finish(completion)
+
+        return generation, result
+
+    def scoring(self, request: ScoreRequest) -> Scoring:
+        prompt = self.encode(request)
+        continuations = [
+            self.encoder.encode_text(item) if isinstance(item, str) else self.encoder.checked_ids(item)
+            for item in request.continuations
+        ]
+        needed = len(prompt.tokens) + max(map(len, continuations), default=0)
+        return Scoring(prompt, self._context_size(needed, room=0), continuations)
+
+    def _shape(self, request: Request) -> tuple[Constraint | None, _Finish]:
+        if (request.grammar is not None) + (request.schema is not None) + bool(request.tools) > 1:
+            raise UsageError("a request takes a grammar, a schema or tools, and only one of them; leave the others out")
+        if (request.require_tool and not request.tools) or (request.tools and request.raw):
+            raise UsageError("a tool call needs tools and the chat template; give tools, and leave out raw")
+        if request.tools:
+            return self._tool_shape(request)
+        if request.schema is not None:
+            schema, constraint = self._schema(_as_json(request.schema))
+            return constraint, lambda completion: replace(completion, data=schema.parse(completion.text))
+        return request.constraint if request.grammar is None else self._grammar(request.grammar), replace
+
+    def _tool_shape(self, request: Request) -> tuple[Constraint, _Finish]:
+        schema, constraint = self._schema(_as_json(call_schema(request.tools)))
+        opener = self.encoder.template.tool_opener or OPENERS[0]
+
+        def finish(completion: Completion) -> Completion:
+            text, calls = parse_calls(opener * request.require_tool + completion.text, opener, schema.parse)
+            return replace(completion, text=text, tool_calls=calls)
+
+        return ToolConstraint(constraint, opener, self._tokenizer, opened=request.require_tool), finish
+
+    def _context_size(self, needed: int, room: int) -> int:
+        """The planned context, or a larger one if this request needs it and memory allows."""
+        if needed > self._params.max_ctx_size:
+            raise too_long(needed, self._params.max_ctx_size)
+        size = self._params.ctx_size
+        while size < min(needed + room, self._params.max_ctx_size):
+            size *= 2
+        return min(size, self._params.max_ctx_size)
+
+    def _compile_schema(self, source: str) -> tuple["JsonSchema", Constraint]:
+        from llmkit.core.engine.guidance import SchemaConstraint
+        from llmkit.core.engine.schema import JsonSchema
+
+        schema = JsonSchema(source)
+        return schema, SchemaConstraint.compile(schema.value, self._guidance_tokenizer)
+
+    @cached_property
+    def _guidance_tokenizer(self) -> Any:
+        from llmkit.core.engine.guidance import guidance_tokenizer
+
+        return guidance_tokenizer(self._tokenizer)
+
+
+def _as_json(schema: object) -> str:
+    try:
+        return json.dumps(schema, default=dict, allow_nan=False)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise UsageError(f"the schema is not plain JSON ({error}); correct it") from error

@@ -1,0 +1,41 @@
+"""A reply's text, piece by piece."""
+
+from collections.abc import Generator
+from typing import TYPE_CHECKING
+
+from llmkit.core.engine.ticket import Ticket
+from llmkit.core.request import Completion
+
+if TYPE_CHECKING:
+    from llmkit.core.engine.engine import Engine
+
+
+class Stream:
+    """Structured output comes as one piece, once it has been validated. Leaving the loop early cancels the reply."""
+
+    def __init__(self, engine: "Engine", ticket: Ticket[Completion], structured: bool) -> None:
+        self.ticket = ticket
+        self._engine = engine
+        self._structured = structured
+        self._given = 0
+
+    def __iter__(self) -> Generator[str, None, None]:
+        try:
+            while not self.ticket.done and self._engine.step():
+                yield from self._news()
+            yield from self._news()
+        finally:
+            self.close()
+
+    @property
+    def completion(self) -> Completion:
+        """The whole reply; reading it finishes the request."""
+        return self._engine.wait(self.ticket)
+
+    def close(self) -> None:
+        self._engine.cancel(self.ticket)
+
+    def _news(self) -> list[str]:
+        text = self.ticket.result().text if self.ticket.done else "" if self._structured else self.ticket.text
+        piece, self._given = text[self._given :], len(text)
+        return [piece] if piece else []

@@ -1,0 +1,95 @@
+"""Tool calls: free text until the model opens a call, and then JSON that is held to the tools' schemas."""
+
+import json
+import re
+from collections.abc import Callable, Mapping, Sequence
+from copy import copy
+from typing import Any
+
+from llmkit.core.constraint import Constraint, Logits
+from llmkit.core.errors import IncompleteOutputError
+from llmkit.core.native.tokenizer import Tokenizer
+from llmkit.core.request import Tool, ToolCall
+
+_CLOSER = re.compile(r"\s*(?:</tool_call>|<tool_call\|>|<\|tool_call_end\|>)?\s*")
+
+
+def call_schema(tools: Sequence[Tool]) -> dict[str, Any]:
+    def one(number: int, tool: Tool) -> dict[str, Any]:
+        arguments = {"type": "object", **_rebased(tool.parameters, f"#/anyOf/{number}/properties/arguments")}
+        properties = {"name": {"const": tool.name}, "arguments": arguments}
+        return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+    return {"anyOf": [one(number, tool) for number, tool in enumerate(tools)]}
+
+
+def _rebased(schema: Any, root: str) -> Any:
+    """A tool's references point into its own schema, which now lies inside another."""
+    if isinstance(schema, list):
+        return [_rebased(item, root) for item in schema]
+    if not isinstance(schema, Mapping):
+        return schema
+    is_local = isinstance(reference := schema.get("$ref"), str) and reference.startswith("#")
+    return {
+        k: root + v[1:] if k == "$ref" and is_local else _rebased(v, root) for k, v in schema.items() if k != "$schema"
+    }
+
+
+def parse_calls(text: str, opener: str, validated: Callable[[str], Any]) -> tuple[str, tuple[ToolCall, ...]]:
+    """The reply without its calls, and the calls."""
+    prose, calls = "", list[ToolCall]()
+    while opener in text:
+        before, _, text = text.partition(opener)
+        text = text.lstrip()
+        try:
+            end = json.JSONDecoder().raw_decode(text)[1]
+        except ValueError as error:
+            raise IncompleteOutputError(
+                "a tool call was cut short; remove the stop strings, or raise max_tokens"
+            ) from error
+        call = validated(text[:end])
+        calls.append(ToolCall(call["name"], call["arguments"], f"call{len(calls):05}"))
+        prose, text = prose + before, _CLOSER.sub("", text[end:], count=1)
+    return (prose + text).strip(), tuple(calls)
+
+
+class ToolConstraint:
+    def __init__(self, schema: Constraint, opener: str, tokenizer: Tokenizer, *, opened: bool) -> None:
+        self._schema = schema
+        self._opener = opener.encode()
+        self._tokenizer = tokenizer
+        self._end = min(tokenizer.end_tokens)
+        self._call: Constraint | None = schema if opened else None
+        self._recent = b""
+
+    @property
+    def in_call(self) -> bool:
+        return self._call is not None
+
+    def fresh(self) -> "ToolConstraint":
+        other = copy(self)
+        other._call = self._call and self._call.fresh()
+        return other
+
+    def allows(self, token: int) -> bool:
+        if self._call:
+            return self._call.allows(token)
+        return not (self._recent + self._tokenizer.piece(token)).partition(self._opener)[2].strip()
+
+    def mask(self, logits: Logits) -> None:
+        if self._call:
+            self._call.mask(logits)
+        elif self._opener[:2] in self._recent:  # Only here can a token run from the opener on into the call.
+            logits[[token for token in range(len(logits)) if not self.allows(token)]] = float("-inf")
+
+    def accept(self, token: int) -> None:
+        if self._call:
+            self._call.accept(token)
+            self._call = None if self._call.allows(self._end) else self._call
+            return
+        self._recent = self._recent[-len(self._opener) :] + self._tokenizer.piece(token)
+        if self._opener in self._recent:
+            self._call, self._recent = self._schema.fresh(), b""
+
+    def likely_tokens(self, most: int) -> list[int]:
+        return self._call.likely_tokens(most) if self._call else []

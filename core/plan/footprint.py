@@ -1,0 +1,69 @@
+"""Where a model's parts lie under given launch numbers: in RAM, or on the GPUs."""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+
+from llmkit.core.plan import memory
+from llmkit.core.plan.memory import Shape
+from llmkit.core.plan.params import Params
+
+_GPU_RUNTIME_BYTES = 400 * 2**20  # The driver's context and kernels, on each device.
+
+
+@dataclass(frozen=True)
+class Footprint:
+    """Bytes by part: weights, repacked, kv_cache, state, buffers, draft and process."""
+
+    ram: Counter[str] = field(default_factory=Counter)
+    vram: Counter[str] = field(default_factory=Counter)
+
+    def total(self, part: str) -> int:
+        return self.ram[part] + self.vram[part]
+
+
+@dataclass(frozen=True)
+class Workload:
+    """All that is to be loaded."""
+
+    model: Shape
+    draft: Shape | None = None
+    mtp: bool = False
+
+    def footprint(self, params: Params, devices: int) -> Footprint:
+        used = _placed(self.model, params, devices)
+        used.ram["process"] = memory.process_bytes(self.model.header)
+        used.vram["process"] = devices * _GPU_RUNTIME_BYTES * bool(params.gpu_layers or params.draft_gpu_layers)
+        if self.draft:
+            draft = _placed(self.draft, draft_params(params), devices)
+            used.ram["draft"], used.vram["draft"] = draft.ram.total(), draft.vram.total()
+        if self.mtp:
+            extra = sum(layer.weight_bytes + layer.kv_bytes(params) for layer in self.model.prediction_layers)
+            extra += memory.compute_bytes(self.model.header, params) + params.draft_tokens * used.total("state")
+            (used.vram if params.gpu_layers else used.ram)["draft"] += extra
+        return used
+
+
+def draft_params(params: Params) -> Params:
+    return replace(params, gpu_layers=params.draft_gpu_layers, parallel=1, repack=False)
+
+
+def _placed(shape: Shape, params: Params, devices: int) -> Footprint:
+    """llama.cpp offloads the output layer first, and then the blocks from the last one backwards."""
+    used, header = Footprint(), shape.header
+    first_offloaded = len(shape.layers) + len(shape.prediction_layers) + 1 - params.gpu_layers
+    for number, layer in enumerate(shape.layers):
+        place = used.vram if number >= first_offloaded else used.ram
+        place.update(
+            weights=layer.weight_bytes, kv_cache=layer.kv_bytes(params), state=layer.state_bytes * params.slots
+        )
+    used.ram.update(weights=shape.input_bytes, buffers=memory.logits_bytes(header, params))
+    compute = memory.compute_bytes(header, params)
+    if params.gpu_layers:
+        used.vram.update(
+            weights=shape.output_bytes, buffers=devices * compute + 4 * params.outputs * header.vocabulary_size
+        )
+    elif not shape.tied:
+        used.ram["weights"] += shape.output_bytes
+    used.ram["buffers"] += compute * (first_offloaded > 0)
+    used.ram["repacked"] = used.ram["weights"] * params.repack
+    return used

@@ -1,0 +1,43 @@
+"""The launch numbers."""
+
+from dataclasses import dataclass
+
+from llmkit.core.plan.options import CacheType
+
+MIN_CONTEXT = 512
+_MIN_OUTPUTS = 64
+
+
+@dataclass(frozen=True)
+class Params:
+    ctx_size: int
+    max_ctx_size: int
+    """How far the context may grow for one long input."""
+    gpu_layers: int
+    n_batch: int
+    n_ubatch: int
+    threads: int
+    threads_batch: int
+    parallel: int
+    flash_attn: bool
+    cache_type_k: CacheType
+    cache_type_v: CacheType
+    repack: bool
+    """Whether a long job copies the weights into the layout that this CPU multiplies fastest."""
+    draft_gpu_layers: int = 0
+    draft_tokens: int = 0
+
+    @property
+    def prefix_slots(self) -> int:
+        """Sequences set aside to hold the prefixes that many requests share."""
+        return min(self.parallel, 4)
+
+    @property
+    def slots(self) -> int:
+        """All of llama.cpp's sequences. One is spare, so that a running request can always be snapshotted."""
+        return self.parallel + self.prefix_slots + 1
+
+    @property
+    def outputs(self) -> int:
+        """The most rows of logits that one step computes."""
+        return max(self.slots, _MIN_OUTPUTS)

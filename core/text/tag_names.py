@@ -1,0 +1,59 @@
+"""Tags as words: when two are the same, and how often a text names one."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from os import PathLike
+
+from llmkit.core.errors import UsageError
+from llmkit.core.text.decoding import read_text
+
+
+def read_vocabulary(path: str | PathLike[str]) -> list[str]:
+    """One tag a line. A leading `#`, a list's dash and a spreadsheet's quotes are no part of it."""
+    lines = (line.strip().rstrip(",;\t ") for line in read_text(path).splitlines())
+    tags = [
+        re.sub(r"^(?:[-*] +)?#?(?=\S)", "", line[1:-1] if re.fullmatch('".*"', line) else line)
+        for line in lines
+        if line and not line.startswith("# ")
+    ]
+    if not (tags := list(filter(None, tags))):
+        raise UsageError(f"{path} holds no tag; write one tag a line")
+    return tags
+
+
+def words(text: str) -> list[str]:
+    found = re.findall(r"[^\W_]+[+#]*", text.casefold())
+    return [re.sub(r"(?:(?<=o)es|(?<=[^su])s)$", "", word) if len(word) > 3 else word for word in found]
+
+
+def identity(tag: str) -> str:
+    """What a tag has in common with its near-duplicates: `Recipes` and `recipe`, `to-do` and `todo`."""
+    return "/".join("".join(words(part)) for part in tag.split("/")) or tag
+
+
+def commonest_spellings(tags: Iterable[str]) -> dict[str, str]:
+    """By identity."""
+    return {identity(tag): tag for tag, _ in reversed(Counter(tags).most_common())}
+
+
+def spoken(tag: str) -> str:
+    return re.sub("[-_/]+", " ", tag).strip() or tag
+
+
+class Mentions:
+    def __init__(self, tags: Iterable[str]) -> None:
+        self._phrases = [" ".join(words(tag.rpartition("/")[2])) for tag in tags]
+
+    def count(self, text: str) -> list[int]:
+        """For each tag. A nested one is named by its last part."""
+        found = words(text)
+        singles, joined = Counter(found), f" {' '.join(found)} "
+        return [
+            joined.count(f" {phrase} ")
+            if " " in phrase
+            else joined.count(phrase)
+            if phrase > "\u2e80"
+            else singles[phrase]
+            for phrase in self._phrases
+        ]

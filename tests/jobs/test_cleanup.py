@@ -1,0 +1,139 @@
+import re
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from llmkit import Cleanup, Engine
+
+CORRECTIONS = [
+    line.partition(" => ") for line in Path(__file__).with_name("corrections.txt").read_text().splitlines()[1:]
+]
+SUBTITLES = "1\n00:00:01,000 --> 00:00:02,000\n{}\n\n2\n00:00:02,000 --> 00:00:04,000\n{}\n"
+
+
+def words(text):
+    return re.findall(r"[^\W_]+", text.lower())
+
+
+@pytest.mark.parametrize(
+    ("said", "meant"),
+    [
+        ("Um, we will not, uh, open on Mondays.", "We will not open on Mondays."),
+        ("Well, uh, the the tank holds 1,200 litres.", "Well, the tank holds 1,200 litres."),
+        ("We can, we can try th- the other door, you know, later.", "We can try the other door later."),
+        ("It's, it's fine, um.", "It's fine."),
+        ("Buy apples, um, pears and plums.", "Buy apples, pears and plums."),
+        ('She said "um, yes" (uh, twice).', 'She said "yes" (twice).'),
+        ("Ähm, er kommt um acht.", "Er kommt um acht."),
+        ("呃，我们下周再谈。", "我们下周再谈。"),
+        ("えーと、明日行きます。", "明日行きます。"),
+        ("ANN: Um, hello.\nBO: Uh, hi hi.\n\n- [ ] uh, milk\n", "ANN: Hello.\nBO: Hi hi.\n\n- [ ] milk\n"),
+        (SUBTITLES.format("<i>Um, so we, uh,</i>", "Uh\nwe bake."), SUBTITLES.format("<i>So</i>", "we bake.")),
+    ],
+)
+def test_rules_need_no_model(said, meant):
+    assert Cleanup().run(Engine("absent.gguf"), said).text == meant
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "She had had enough, and I know that that is very very true.",
+        "The code is 4 4 7, or five five two.",
+        "We tried over and over and over in Bora Bora.",
+        "I like it, it works. Log in in the morning.",
+        "Eu tenho um carro e um cão.",
+        "Nous nous levons tôt et vous vous couchez tard.",
+        'The ER is 5 mm away, and "um" is a word. Uh-oh.',
+        "---\ntitle: um the the\n---\n# Notes\n\n```\num the the\n```\n\n    uh uh\n\n"
+        "Run `um  um` at https://um.example/uh.\n\n| um | uh |\n",
+        "WEBVTT\n\nNOTE um, uh\n\n00:01.000 --> 00:02.000 line:0\n<v Um>Hello.\n",
+    ],
+)
+def test_what_is_meant_stays_byte_for_byte(text):
+    assert Cleanup().run(Engine("absent.gguf"), text).text == text
+
+
+def test_the_removed_spans_point_into_the_input():
+    said = "Um, it is is, uh, late."
+    removed = Cleanup().run(Engine("absent.gguf"), said).removed
+    assert [(said[r.start : r.end], r.reason) for r in removed] == [
+        ("Um", "filler"),
+        ("is", "repeat"),
+        ("uh", "filler"),
+    ]
+
+
+@pytest.fixture(scope="module")
+def random_engine(tiny_model):
+    with Engine(tiny_model, cache=False) as engine:
+        yield engine
+
+
+PIECES = [
+    "um",
+    "uh,",
+    "no",
+    "wait,",
+    "sorry",
+    "I",
+    "mean",
+    "the",
+    "the",
+    "cat",
+    "Monday.",
+    "5",
+    "not",
+    "what",
+    "or",
+    "\n",
+]
+PIECES += ["\n\n", "- ", "A:", '"', "(", "`x y`", "...", "é", "嗯", "好。", "th-", "<i>", "?", "*"]
+
+
+@settings(max_examples=150)
+@given(text=st.lists(st.sampled_from(PIECES), max_size=30).map(" ".join))
+def test_even_a_random_model_cannot_invent_or_lose_a_word_in_silence(random_engine, text):
+    cleaned = Cleanup().run(random_engine, text)
+    for removal in reversed(cleaned.removed):
+        text = f"{text[: removal.start]} {text[removal.end :]}"
+    assert [word for word in words(cleaned.text) if word != "i"] == [word for word in words(text) if word != "i"]
+
+
+def test_a_long_dictation_is_whole_to_its_end(random_engine):
+    text = " ".join(f"item{number} and" for number in range(150)) + " the end"
+    assert words(Cleanup().run(random_engine, text).text) == words(text)
+
+
+def test_corrections_are_applied_and_ordinary_speech_is_not_cut(able_engine):
+    cleaned = Cleanup().run_many(able_engine, [said for said, _, _ in CORRECTIONS])
+    right = [
+        (bool(meant), words(result.text) == words(meant or said))
+        for (said, _, meant), result in zip(CORRECTIONS, cleaned, strict=True)
+    ]
+    for is_correction in (True, False):
+        group = [holds for kind, holds in right if kind == is_correction]
+        assert sum(group) >= 0.8 * len(group)
+
+
+@pytest.mark.parametrize(
+    ("said", "pattern"),
+    [
+        ("uh how tall is mount everest", r"How tall is Mount Everest\?"),
+        ("um translate this into into french", r"Translate this into French\."),
+        (
+            "i saw tom in paris last week he looked well did you call him",
+            r"I saw Tom in Paris last week[.,] [Hh]e looked well\. Did you call him\?",
+        ),
+    ],
+)
+def test_dictation_is_punctuated_and_never_answered_or_obeyed(able_engine, said, pattern):
+    assert re.fullmatch(pattern, Cleanup().run(able_engine, said).text)
+
+
+def test_rewriting_mends_grammar(able_engine):
+    assert re.fullmatch(
+        r"She (doesn't|does not) .* 3 cats\.", Cleanup(rewrite=True).run(able_engine, "Um, she don't has 3 cats.").text
+    )

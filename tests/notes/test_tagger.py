@@ -1,0 +1,279 @@
+import errno
+import os
+import signal
+import sqlite3
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import llmkit
+from llmkit import Engine, NoteTagger, Tagged, Tags
+from llmkit.core.notes.front_matter import Note
+from support.command import llmkit as command
+
+NEW = "---\ntags:\n  - bread\n---\n"
+TOPICS = {
+    "Baking": [
+        "Knead the dough",
+        "Proof the loaf overnight",
+        "Flour, yeast and salt",
+        "A hot oven for the crust",
+        "Rye sourdough starter",
+        "Whisk eggs for the cake",
+        "Butter pastry",
+        "Cinnamon buns",
+    ],
+    "sport/running": [
+        "Ten kilometre race",
+        "Interval training on the track",
+        "New marathon shoes",
+        "A slow jog",
+        "Sprint up the hill",
+        "My pace per mile",
+        "Stretch after the long run",
+        "Trail run in the rain",
+    ],
+}
+
+
+@pytest.fixture
+def asked(monkeypatch):
+    """The model's choice is fixed here, since these tests are about the files. Real models are used further down."""
+    texts = []
+
+    def steps(self, engine, document):
+        texts.append(document.text)
+        return Tagged(("bread",), "idea")
+        yield
+
+    monkeypatch.setattr(Tags, "steps", steps)
+    return texts
+
+
+def write(name, text):
+    path = Path("notes", name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    return path
+
+
+def run(**options):
+    return list(NoteTagger(**options).tag(Engine("absent.gguf"), "notes"))
+
+
+def undo():
+    return list(NoteTagger().undo("notes"))
+
+
+def snapshot(*folders):
+    return {
+        path: (path.read_bytes(), path.stat().st_mtime_ns)
+        for folder in folders
+        for path in Path(folder).rglob("*")
+        if path.is_file()
+    }
+
+
+def test_a_second_run_does_nothing_even_after_a_rename(asked, home):
+    note, own = write("a.md", "Loaf"), write("b.md", "Mine #own")
+    assert [(result.changed, result.tags) for result in run()] == [(True, ("bread",)), (False, ("own",))]
+    assert (note.read_text(), own.read_text()) == (f"{NEW}Loaf", "Mine #own")
+    before = snapshot("notes", home)
+    assert run() == [] and snapshot("notes", home) == before
+    note.rename("notes/z.md")
+    assert run() == [] and asked == ["Loaf"]
+    assert [result.changed for result in run(add=True)] == [True]
+
+
+def test_a_deleted_tag_does_not_come_back(asked):
+    note = write("a.md", "Loaf")
+    run()
+    note.write_text("Loaf")
+    assert run() == []
+    note.write_text("Loaf, edited")
+    run(), run(force=True, add=True)
+    assert (note.read_text(), len(asked)) == ("Loaf, edited", 3)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+def test_the_encoding_line_ends_and_mode_stay(asked, encoding):
+    note = write("a.md", "")
+    note.write_bytes("---\r\ntitle: Café\r\n---\r\nLoaf".encode(encoding))
+    note.chmod(0o640)
+    run()
+    assert note.read_bytes() == "---\r\ntitle: Café\r\ntags:\r\n  - bread\r\n---\r\nLoaf".encode(encoding)
+    assert note.stat().st_mode & 0o777 == 0o640
+
+
+def test_links_are_not_broken(asked):
+    Path("real.md").write_text("Linked")
+    Path("other.md").hardlink_to(write("hard.md", "Shared"))
+    Path("long.md").hardlink_to(write("long.md", "x" * 5000))
+    Path("notes/soft.md").symlink_to("../real.md")
+    assert ["hard links" in str(result.error) for result in run()] == [False, True, False]
+    assert Path("notes/soft.md").is_symlink()
+    assert [Path(name).read_text() for name in ("real.md", "other.md")] == [f"{NEW}Linked", f"{NEW}Shared"]
+    undo()
+    assert Path("other.md").read_text() == "Shared"
+
+
+def test_a_bad_note_is_reported_once_and_left_alone(asked):
+    bad = write("a.md", "---\na: [\n---\n")
+    write("b.md", "Loaf")
+    assert [bool(result.error) for result in run()] == [True, False]
+    assert (run(), bad.read_text()) == ([], "---\na: [\n---\n")
+    bad.write_text("Mended")
+    assert run()[0].changed
+
+
+def test_a_dry_run_writes_nothing(asked, home):
+    write("a.md", "Loaf")
+    before = snapshot("notes", home)
+    assert "+  - bread" in run(dry_run=True)[0].diff
+    assert snapshot("notes", home) == before
+
+
+def test_undo_takes_back_the_last_run_and_keeps_later_edits(asked):
+    first = write("first.md", "Earlier")
+    run()
+    body, head, moved = write("body.md", "One"), write("head.md", "Two"), write("moved.md", "Three")
+    run()
+    body.write_text(f"{NEW}One more")
+    head.write_text("---\ntags: [mine, bread]\nseen: 1\n---\nTwo")
+    moved = moved.rename("notes/elsewhere.md")
+    assert len(undo()) == 3
+    expected = [f"{NEW}Earlier", "One more", "---\ntags: [mine]\nseen: 1\n---\nTwo", "Three"]
+    assert [path.read_text() for path in (first, body, head, moved)] == expected
+    assert [result.path for result in run()] == ["notes/body.md"]
+
+
+def test_a_note_edited_during_inference_waits_for_the_next_run(asked, monkeypatch):
+    note, steps = write("a.md", "Loaf"), Tags.steps
+
+    def meddling(*args):
+        note.write_text("Edited")
+        return steps(*args)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Tags, "steps", meddling)
+        assert not run()[0].changed and note.read_text() == "Edited"
+    assert run()[0].changed and note.read_text() == f"{NEW}Edited"
+
+
+def test_a_second_run_at_once_gives_way_in_silence(asked):
+    write("a.md", "One"), write("b.md", "Two")
+    first = NoteTagger().tag(Engine("absent.gguf"), "notes")
+    next(first)
+    quiet, loud = command("tags", "notes", "--write", "--force"), command("tags", "notes", "--write", "--force", "-v")
+    assert (quiet.code, quiet.out, quiet.err, loud.code) == (0, "", "", 0) and "another run" in loud.err
+    assert next(first).changed
+
+
+def test_a_full_disk_leaves_the_note_whole_and_the_next_run_goes_on(asked, monkeypatch):
+    note = write("a.md", "Loaf")
+
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch, pytest.raises(llmkit.WriteError, match="No space"):
+        patch.setattr(os, "fsync", full)
+        run()
+    assert (note.read_text(), list(note.parent.iterdir())) == ("Loaf", [note])
+    assert run()[0].changed
+
+
+KILLED_RUN = """
+import os, shutil, signal, sys, llmkit
+from pathlib import Path
+from llmkit.core.notes import ledger, run
+
+def steps(self, engine, document):
+    return llmkit.Tagged(("bread",))
+    yield
+
+llmkit.Tags.steps = steps
+
+def tag(folder, kill_at=0):
+    os.environ["LLMKIT_HOME"] = f"{folder}/.home"
+    def trace(frame, event, value):
+        nonlocal kill_at
+        if not frame.f_code.co_filename.endswith(("note_file.py", "ledger.py", "index.py")):
+            return None
+        if event == "line" and not (kill_at := kill_at - 1):
+            os.kill(os.getpid(), signal.SIGKILL)
+        return trace
+    sys.settrace(trace if kill_at else None)
+    return list(llmkit.NoteTagger().tag(llmkit.Engine("absent.gguf"), folder))
+
+for kill_at in range(1, 10_000, 3):
+    folder = Path(shutil.copytree("notes", f"trial{kill_at}"))
+    if not (child := os.fork()):
+        tag(folder, kill_at)
+        os._exit(0)
+    if not os.waitpid(child, 0)[1]:
+        break
+    texts = lambda: [path.read_text() for path in sorted(folder.glob("*.md"))]
+    assert [text.removeprefix(sys.argv[1]) for text in texts()] == ["One", "Two"], kill_at
+    tag(folder)
+    assert texts() == [sys.argv[1] + "One", sys.argv[1] + "Two"], kill_at
+    assert not list(folder.glob(".llmkit*")) and not tag(folder), kill_at
+    while list(llmkit.NoteTagger().undo(folder)):
+        pass
+    assert texts() == ["One", "Two"], kill_at
+print(kill_at)
+"""
+
+
+@pytest.mark.skipif(not hasattr(signal, "SIGKILL"), reason="needs fork and kill")
+def test_a_kill_at_any_line_leaves_each_note_old_or_new():
+    write("a.md", "One"), write("b.md", "Two")
+    done = subprocess.run([sys.executable, "-c", KILLED_RUN, NEW], capture_output=True, text=True)
+    assert done.stderr == "" and int(done.stdout) > 200
+
+
+def test_a_damaged_index_is_rebuilt_and_a_newer_one_is_kept(asked, home, caplog):
+    note = write("a.md", "Loaf")
+    run()
+    (home / "tag-index.sqlite").write_bytes(b"not a database" * 100)
+    assert [result.changed for result in run()] == [False] and note.read_text() == f"{NEW}Loaf"
+    assert "built again" in caplog.text
+    sqlite3.connect(home / "tag-index.sqlite").execute("PRAGMA user_version = 99")
+    with pytest.raises(llmkit.UsageError, match="upgrade"):
+        run()
+
+
+def test_no_time_left_means_nothing_is_begun(asked):
+    write("a.md", "Loaf")
+    assert run(max_seconds=0) == [] and run()[0].changed
+
+
+def test_a_tagged_folder_teaches_its_tags_with_no_language_model_and_a_bare_environment(minilm, home):
+    for tag, texts in TOPICS.items():
+        for number, text in enumerate(texts):
+            write(f"{tag}{number}.md", f"---\ntags: [{tag}]\n---\n{text}")
+    loaf, race = (
+        write("x.md", "The loaf rose well in the oven."),
+        write("y.md", "I ran a half marathon at a good pace."),
+    )
+    odd = write("z.md", "The quarterly tax return is filed with the accountant.")
+    outcome = command(
+        "tags", "notes", "--write", "--json", "--offline", "-m", "absent.gguf", env={"LLMKIT_HOME": str(home)}
+    )
+    assert (outcome.code, outcome.err) == (0, "")
+    assert [Note(path.read_text()).tags for path in (loaf, race, odd)] == [["Baking"], ["sport/running"], []]
+    assert outcome.records[-3] == {
+        "id": "notes/x.md",
+        "tags": ["Baking"],
+        "intent": None,
+        "changed": True,
+        "added": ["Baking"],
+    }
+
+
+def test_a_few_tagged_notes_give_the_language_model_their_spelling(able_engine):
+    write("a.md", "Roses #Gardening"), write("b.md", "Shares #Money")
+    note = write("c.md", "Planted the beans and weeded the vegetable beds.")
+    list(NoteTagger().tag(able_engine, "notes"))
+    assert Note(note.read_text()).tags == ["Gardening"]

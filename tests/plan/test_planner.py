@@ -1,0 +1,133 @@
+import re
+import subprocess
+import sys
+from dataclasses import replace
+
+import gguf
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import llmkit
+from llmkit import EngineOptions, Settings
+from llmkit.core.plan.advice import adjustments
+from llmkit.core.plan.footprint import Workload
+from llmkit.core.plan.gpus import Gpu
+from llmkit.core.plan.header import Header, SkippedArray, Tensor, read_header
+from llmkit.core.plan.machine import Machine
+from llmkit.core.plan.memory import Shape
+from llmkit.core.plan.planner import Planner
+from llmkit.core.plan.volume import Volume
+from support import tiny
+
+GIB = 2**30
+NUMBERS = {"context_length": 262144, "block_count": 32, "embedding_length": 4096, "feed_forward_length": 14336}
+NUMBERS |= {"attention.head_count": 32, "attention.head_count_kv": 8}
+LARGE = Shape.of(
+    Header(
+        {"general.architecture": "x", "tokenizer.ggml.tokens": SkippedArray(128000)}
+        | {f"x.{k}": v for k, v in NUMBERS.items()},
+        [
+            Tensor(name, (1,), 2, GIB // 8)
+            for name in ["token_embd.weight", "output.weight", *(f"blk.{n}.attn_k.weight" for n in range(32))]
+        ],
+    )
+)
+
+
+def planner(ram_gib, vram_gib=0, volume=None, draft=None, **options):
+    gpus = (Gpu("card", "cuda", int(vram_gib * GIB), int(vram_gib * GIB), usable=True),) * bool(vram_gib)
+    machine = Machine(16, int(ram_gib * GIB), features=("avx2",), gpus=gpus, volume=volume)
+    return Planner(Workload(LARGE, draft), machine, EngineOptions(**options), Settings())
+
+
+@pytest.mark.parametrize(
+    ("mode", "expected"),
+    [("speed", (65536, 2048, 512)), ("balanced", (65536, 1024, 256)), ("quality", (65536, 512, 128))],
+)
+def test_the_mode_sets_the_batches_and_the_context_has_a_ceiling(mode, expected):
+    params = planner(256, mode=mode).decide()
+    assert (params.ctx_size, params.n_batch, params.n_ubatch, params.max_ctx_size) == (*expected, 262144)
+
+
+@given(st.floats(0.5, 40), st.sampled_from([0, 1, 3, 6, 24]), st.sampled_from([None, 600, 200_000]))
+def test_a_plan_always_fits_and_says_what_it_lowered(ram, vram, ctx):
+    subject = planner(ram, vram, ctx=ctx)
+    if not (params := subject.decide()):
+        assert subject.ram_needed(subject.least) > subject.ram_budget
+        return
+    for size in (params.ctx_size, params.max_ctx_size):
+        used = subject.footprint(replace(params, ctx_size=size))
+        assert used.ram.total() <= subject.ram_budget and used.vram.total() <= 0.9 * vram * GIB
+    assert params.ctx_size == ctx or (params.ctx_size >= 512 and params.ctx_size.bit_count() == 1)
+    assert [warning.field for warning in adjustments(subject, params)] == ["ctx_size"] * (
+        ctx not in (None, params.ctx_size)
+    )
+
+
+def test_as_many_layers_as_fit_go_to_the_gpu_and_the_draft_gets_the_rest():
+    partial = planner(32, 3)
+    params = partial.decide()
+    assert 0 < params.gpu_layers < 33 and params.threads == 16
+    assert partial.footprint(replace(params, gpu_layers=params.gpu_layers + 1)).vram.total() > 0.9 * 3 * GIB
+    whole = planner(32, 8, draft=LARGE).decide()
+    assert (whole.gpu_layers, whole.threads, whole.draft_tokens) == (33, 4, 3) and 0 < whole.draft_gpu_layers < 33
+
+
+@pytest.mark.parametrize(
+    ("ram", "volume", "runs"),
+    [
+        (3, Volume(50 * GIB, True), True),
+        (3, Volume(50 * GIB, False), False),
+        (3, Volume(50 * GIB, None), False),
+        (3, Volume(5 * GIB, True), False),
+        (0.3, Volume(50 * GIB, True), False),
+    ],
+)
+def test_only_weights_may_exceed_ram_and_only_on_an_ssd(ram, volume, runs):
+    subject = planner(ram, volume=volume)
+    params = subject.decide()
+    assert bool(params) == runs
+    assert not runs or [warning.field for warning in adjustments(subject, params)] == ["ram_budget"]
+
+
+ORACLE = """
+import sys, llmkit
+from llmkit.core.native.library import llama
+show = llama.llama_log_callback(lambda level, text, _: print(text.decode(errors="replace"), end=""))
+llama.llama_log_set(show, None)
+with llmkit.Engine(sys.argv[1], llmkit.EngineOptions(ctx=4096, parallel=100, cache_type_k=sys.argv[2])) as engine:
+    engine.generate("x" * 2100, raw=True, sampling=llmkit.Sampling(max_tokens=1))
+"""
+
+
+@pytest.mark.parametrize(("name", "cache_type"), [*((name, "f16") for name in tiny.ARCHITECTURES), ("llama", "q8_0")])
+def test_the_cache_sizes_equal_llama_cpps_own(tiny_models, name, cache_type):
+    log = subprocess.run(
+        [sys.executable, "-c", ORACLE, tiny_models[name], cache_type], capture_output=True, text=True, check=True
+    ).stdout
+    subject = replace(
+        planner(8, ctx=4096, parallel=100, cache_type_k=cache_type),
+        workload=Workload(Shape.of(read_header(tiny_models[name]))),
+    )
+    used = subject.footprint(subject.decide())
+    for part, source in (("kv_cache", "llama_kv_cache"), ("state", "llama_memory_recurrent")):
+        logged = sum(map(float, re.findall(rf"{source}: size = +([\d.]+) MiB", log)))
+        assert used.total(part) / 2**20 == pytest.approx(logged, abs=0.011)
+    assert used.total("kv_cache")
+
+
+def test_a_token_reads_only_the_experts_that_it_uses(tiny_models):
+    layer = Shape.of(read_header(tiny_models["qwen3moe"])).layers[0]
+    assert layer.weight_bytes - layer.read_bytes == 6 * 3 * tiny.WIDTH * tiny.HIDDEN * 4
+
+
+def test_the_header_agrees_with_the_gguf_library(tiny_model):
+    expected = {tensor.name: tensor.n_bytes for tensor in gguf.GGUFReader(tiny_model).tensors}
+    assert {tensor.name: tensor.size_bytes for tensor in read_header(tiny_model).tensors} == expected
+
+
+def test_the_plan_is_what_the_engine_uses(tiny_models):
+    for model in tiny_models.values():
+        with llmkit.Engine(model, EngineOptions(mode="speed")) as engine:
+            assert engine.params == llmkit.plan(model, EngineOptions(mode="speed")).params
