@@ -24,6 +24,7 @@ COMMANDS = (
     "pull",
     "models",
     "tokenize",
+    "bench",
     "doctor",
 )
 

@@ -10,7 +10,8 @@ from typer import Option
 
 import llmkit
 from llmkit.cli import output, stdin
-from llmkit.cli.options import ModelChoice, Reporting, SamplingChoice
+from llmkit.cli.options import ModelChoice, Reporting, SamplingChoice, System, Think
+from llmkit.cli.progress import progress_bar
 
 if TYPE_CHECKING:
     from llmkit.cli.talk.state import Chat
@@ -18,11 +19,11 @@ if TYPE_CHECKING:
 
 def chat(
     *,
-    system: Annotated[str | None, Option(metavar="TEXT", help="The system prompt.")] = None,
+    system: System = None,
     resume: Annotated[bool, Option("--continue", "-c", help="Resume the named conversation, or the latest.")] = False,
     name: Annotated[str | None, Option("--name", metavar="NAME", help="The conversation's name.")] = None,
     no_save: Annotated[bool, Option("--no-save", help="Keep nothing on disk.")] = False,
-    think: Annotated[bool, Option("--think", help="Let a reasoning model think before it answers.")] = False,
+    think: Think = False,
     listing: Annotated[bool, Option("--list", help="List the saved conversations.")] = False,
     export: Annotated[str | None, Option(metavar="NAME", help="Print a conversation as Markdown.")] = None,
     delete: Annotated[str | None, Option(metavar="NAME", help="Delete a conversation.")] = None,
@@ -56,7 +57,7 @@ def chat(
     )
     interactive = output.is_terminal(0) and output.is_terminal()
     choice = replace(choice, model=choice.model or conversation.model, no_cache=choice.no_cache or no_save)
-    with choice.engine(reporting) as engine:
+    with progress_bar(reporting.quiet) as show, choice.engine(show) as engine:
         engine.load()
         with closing(
             Chat(engine, saves=not no_save, as_json=reporting.json, think=think, as_markdown=interactive)

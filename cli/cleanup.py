@@ -10,9 +10,9 @@ from typer import Option
 
 import llmkit
 from llmkit.cli import output
-from llmkit.cli.options import ModelChoice, Reporting
+from llmkit.cli.batch import Batch
 from llmkit.cli.records import Record
-from llmkit.cli.results import Outcome, View, outcomes, print_all
+from llmkit.cli.results import Outcome, View
 from llmkit.cli.sources import Sources
 
 
@@ -26,8 +26,7 @@ def cleanup(
     output_dir: Annotated[
         Path | None, Option(metavar="FOLDER", help="Write each cleaned file into this folder.")
     ] = None,
-    reporting: Reporting,
-    choice: ModelChoice,
+    batch: Batch,
 ) -> None:
     """Remove fillers, stutters and self-corrections, and restore punctuation.
 
@@ -38,8 +37,8 @@ def cleanup(
       llmkit cleanup --text "um call the the dentist on tuesday no wait wednesday"
       llmkit cleanup transcripts/ --output-dir cleaned/
     """
-    if diff and (rewrite or output_dir or reporting.json):
-        raise llmkit.UsageError("--diff only shows removals; leave out --rewrite, --output-dir and --json")
+    if diff and (rewrite or output_dir or batch.json or batch.output_file):
+        raise llmkit.UsageError("--diff only shows removals; leave out --rewrite, --output-dir, --output and --json")
     if output_dir and (not sources.paths or "-" in sources.paths or sources.by_line):
         raise llmkit.UsageError("--output-dir names its files after the inputs; give it files or folders")
     inputs = sources.inputs()
@@ -47,14 +46,15 @@ def cleanup(
         lambda cleaned: {"text": cleaned.text, "removed": list(map(asdict, cleaned.removed))},
         lambda cleaned: None if output_dir else cleaned.text,
     )
-    with choice.engine(reporting) as engine:
-        results = outcomes(llmkit.Cleanup(rewrite=rewrite), engine, inputs)
-        if diff:
-            results = ((record, _marked(record, outcome)) for record, outcome in results)
-            view = replace(view, paint=_colour)
-        if output_dir:
-            results = _saved(results, [Path(path) for path in sources.paths or ()], output_dir)
-        print_all(results, inputs, view, reporting)
+    job = llmkit.Cleanup(rewrite=rewrite)
+    if diff:
+        batch.run(
+            job, inputs, replace(view, paint=_colour), lambda results: ((r, _marked(r, out)) for r, out in results)
+        )
+    elif output_dir:
+        batch.run(job, inputs, view, lambda results: _saved(results, list(map(Path, sources.paths or ())), output_dir))
+    else:
+        batch.run(job, inputs, view)
 
 
 def _marked(record: Record, outcome: "llmkit.Cleaned | llmkit.LlmkitError") -> "llmkit.Cleaned | llmkit.LlmkitError":

@@ -5,10 +5,10 @@ from typing import Annotated
 from typer import Argument
 
 import llmkit
+from llmkit.cli.batch import Batch
 from llmkit.cli.feedback import FeedbackOption, read_feedback
-from llmkit.cli.options import ModelChoice, Reporting
 from llmkit.cli.records import RecordFormat
-from llmkit.cli.results import View, outcomes, print_all
+from llmkit.cli.results import View
 from llmkit.cli.sources import Sources
 
 
@@ -17,8 +17,7 @@ def decompose(
     task: Annotated[list[str] | None, Argument(metavar="[TASK]", help="Without it, stdin.")] = None,
     feedback: FeedbackOption = "",
     record_format: RecordFormat,
-    reporting: Reporting,
-    choice: ModelChoice,
+    batch: Batch,
 ) -> None:
     """Break a task into three to seven steps.
 
@@ -29,10 +28,9 @@ def decompose(
     """
     text = None if task in (None, [], ["-"]) else " ".join(task or ())
     if text is not None and record_format.by_line:
-        raise llmkit.UsageError("--lines and --jsonl read the tasks from stdin; leave out TASK")
-    inputs = Sources(text=text, **vars(record_format)).inputs()
+        raise llmkit.UsageError("--lines, --jsonl and --csv read the tasks from stdin; leave out TASK")
+    inputs = Sources(text=text, **record_format.arguments()).inputs()
     view: View[tuple[str, ...]] = View(
         lambda steps: {"steps": steps}, lambda steps: "\n".join(f"{n}. {step}" for n, step in enumerate(steps, 1))
     )
-    with choice.engine(reporting) as engine:
-        print_all(outcomes(llmkit.Decompose(feedback=read_feedback(feedback)), engine, inputs), inputs, view, reporting)
+    batch.run(llmkit.Decompose(feedback=read_feedback(feedback)), inputs, view)

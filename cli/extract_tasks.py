@@ -7,9 +7,9 @@ from typing import Annotated, Literal
 from typer import Option
 
 import llmkit
+from llmkit.cli.batch import Batch
 from llmkit.cli.feedback import FeedbackOption, read_feedback
-from llmkit.cli.options import ModelChoice, Reporting
-from llmkit.cli.results import View, outcomes, print_all
+from llmkit.cli.results import View
 from llmkit.cli.sources import Sources
 
 Format = Literal["text", "markdown", "todotxt"]
@@ -23,8 +23,7 @@ def extract_tasks(
         str | None, Option(metavar="YYYY-MM-DD", help="The day to count dates from. A mail counts from its own.")
     ] = None,
     feedback: FeedbackOption = "",
-    reporting: Reporting,
-    choice: ModelChoice,
+    batch: Batch,
 ) -> None:
     """List the action items in notes, mail and transcripts.
 
@@ -41,12 +40,11 @@ def extract_tasks(
     inputs = sources.inputs()
     view: View[tuple[llmkit.Task, ...]] = View(
         lambda tasks: {"tasks": list(map(asdict, tasks))},
-        lambda tasks: ("; " if inputs.by_line else "\n").join(_line(task, form) for task in tasks),
+        lambda tasks: ("; " if sources.lines or sources.jsonl else "\n").join(_line(task, form) for task in tasks),
         # In todo.txt every line is a task, so there a file is named on each of its lines.
         named={"text": None, "markdown": _under_heading, "todotxt": _with_source}[form],
     )
-    with choice.engine(reporting) as engine:
-        print_all(outcomes(job, engine, inputs), inputs, view, reporting)
+    batch.run(job, inputs, view)
 
 
 def _line(task: "llmkit.Task", form: Format) -> str:

@@ -2,8 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,7 +11,6 @@ from typer import Argument, Option
 
 import llmkit
 from llmkit.cli import output
-from llmkit.cli.progress import progress_bar
 
 MODEL_HELP = "A GGUF file, a catalogue name, a Hub repo or a safetensors folder; all but the first take :QUANT."
 Draft = Annotated[str | None, Option(metavar="MODEL", help="A small model of the same family, to guess tokens ahead.")]
@@ -24,6 +22,8 @@ def model_names(incomplete: str) -> list[str]:
 
 
 ModelArgument = Annotated[str | None, Argument(metavar="[MODEL]", help=MODEL_HELP, autocompletion=model_names)]
+System = Annotated[str | None, Option(metavar="TEXT", help="The system prompt.")]
+Think = Annotated[bool, Option("--think", help="Let a reasoning model think before it answers.")]
 Offline = Annotated[bool, Option("--offline", help="Never download a model.")]
 
 
@@ -71,17 +71,9 @@ class ModelChoice(Overrides, ModelName):
     no_cache: Annotated[bool, Option("--no-cache", help="Neither read nor write saved prefixes.")] = False
     trace: Annotated[bool, Option("--trace", help="Print what the engine does on stderr, as JSON lines.")] = False
 
-    @contextmanager
-    def engine(
-        self, reporting: Reporting, bar: Callable[["llmkit.Progress"], None] | None = None
-    ) -> Iterator["llmkit.Engine"]:
-        """The engine, which loads its model when it is first used."""
-        with progress_bar(reporting.quiet) as show:
-            arguments = self.engine_arguments()
-            with llmkit.Engine(
-                **arguments, on_progress=bar or show, on_diagnostic=_trace if self.trace else None
-            ) as engine:
-                yield engine
+    def engine(self, show: Callable[["llmkit.Progress"], None]) -> "llmkit.Engine":
+        """It loads its model when it is first used."""
+        return llmkit.Engine(**self.engine_arguments(), on_progress=show, on_diagnostic=_trace if self.trace else None)
 
     def engine_arguments(self) -> dict[str, Any]:
         template = llmkit.read_text(self.chat_template) if self.chat_template else None

@@ -1,15 +1,19 @@
-"""Inputs that come one to a line: plain lines, and JSON objects."""
+"""Inputs that come one to a line: plain lines, JSON objects, and the rows of a table."""
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import Annotated, Any, NoReturn
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 from typer import Option
 
 import llmkit
 from llmkit.cli import output
+
+if TYPE_CHECKING:
+    from llmkit.cli.table import Table
 
 _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{([^{}]+)\}")
 
@@ -19,6 +23,7 @@ class Record:
     id: Any
     text: str | llmkit.Document | llmkit.LlmkitError
     kept: Mapping[str, Any] = field(default_factory=dict)
+    cells: Sequence[str] = ()
 
 
 class UpstreamError(llmkit.InputError):
@@ -33,24 +38,46 @@ class UpstreamError(llmkit.InputError):
 class RecordFormat:
     lines: Annotated[bool, Option("--lines", help="Each non-empty line is an input.")] = False
     jsonl: Annotated[bool, Option("--jsonl", help='Each line is a JSON object, whose "text" is an input.')] = False
+    csv: Annotated[bool, Option("--csv", help="Each row of a table is an input, and gets the result as a column.")] = (
+        False
+    )
     template: Annotated[
-        str | None, Option(metavar="TEXT", help="With --jsonl, build the input from fields: '{subject}: {body}'.")
+        str | None,
+        Option(metavar="TEXT", help="With --jsonl or --csv, build the input from fields: '{subject}: {body}'."),
     ] = None
-    keep: Annotated[str | None, Option(metavar="A,B", help="With --jsonl, copy these fields to the output.")] = None
+    keep: Annotated[
+        str | None, Option(metavar="A,B", help="With --jsonl or --csv, copy these fields into the JSON.")
+    ] = None
 
     def __post_init__(self) -> None:
-        if self.lines and self.jsonl:
-            raise llmkit.UsageError("--lines and --jsonl are two ways to read the input; choose one")
-        if not self.jsonl and (self.template, self.keep) != (None, None):
-            raise llmkit.UsageError("--template and --keep name fields of JSON records; add --jsonl")
+        if self.lines + self.jsonl + self.csv > 1:
+            raise llmkit.UsageError("--lines, --jsonl and --csv are three ways to read the input; choose one")
+        if not (self.jsonl or self.csv) and (self.template, self.keep) != (None, None):
+            raise llmkit.UsageError("--template and --keep name fields of records; add --jsonl or --csv")
         if self.template is not None and not any(_PLACEHOLDER.findall(self.template)):
             raise llmkit.UsageError("--template names no field; write one in braces, as in '{subject}: {body}'")
 
     @property
     def by_line(self) -> bool:
-        return self.lines or self.jsonl
+        return self.lines or self.jsonl or self.csv
+
+    def arguments(self) -> dict[str, Any]:
+        return {option.name: getattr(self, option.name) for option in fields(RecordFormat)}
+
+    @cached_property
+    def table(self) -> "Table | None":
+        if not self.csv:
+            return None
+        from llmkit.cli.table import Table
+
+        return Table(list(filter(None, _PLACEHOLDER.findall(self.template or "{text}"))))
 
     def records(self, chunks: Iterable[bytes]) -> Iterator[Record]:
+        if self.table:
+            for number, cells, error in self.table.rows(chunks):
+                values = self.table.values(cells)
+                yield Record(values.get("id") or number, error or self._text(values, number), self._kept(values), cells)
+            return
         for number, line in enumerate(llmkit.decode_lines(chunks), 1):
             if not isinstance(line, str):
                 yield Record(number, line)
@@ -59,14 +86,13 @@ class RecordFormat:
 
     def _parse(self, number: int, line: str) -> Record:
         try:
-            values = json.loads(line, parse_constant=_refuse_constant)
+            values = json.loads(line, parse_constant=_refuse_constant, parse_float=_finite)
         except (ValueError, RecursionError) as error:
             cause = f"{error.msg} at column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
             return Record(number, llmkit.InputError(f"line {number} is not JSON ({cause}); write one object a line"))
         if not isinstance(values, dict):
             return Record(number, llmkit.InputError(f'line {number} is not an object; write it as {{"text": "..."}}'))
-        names = map(str.strip, (self.keep or "").split(","))
-        kept = {name: values[name] for name in names if name in values}
+        kept = self._kept(values)
         name = number if values.get("id") is None else values["id"]
         if isinstance(failure := values.get("error"), dict) and {"code", "message"} <= failure.keys():
             return Record(name, UpstreamError(failure), kept)
@@ -74,6 +100,9 @@ class RecordFormat:
             return Record(name, self._text(values, number), kept)
         except llmkit.InputError as error:
             return Record(name, error, kept)
+
+    def _kept(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: values[name] for name in map(str.strip, (self.keep or "").split(",")) if name in values}
 
     def _text(self, values: Mapping[str, Any], number: int) -> str:
         def fill(found: re.Match[str]) -> str:
@@ -92,5 +121,19 @@ class RecordFormat:
         return text
 
 
+@dataclass(frozen=True)
+class Inputs:
+    records: Iterable[Record]
+    many: bool = False
+    """Whether a failure is one record among others, rather than the end of the command."""
+    form: RecordFormat = field(default_factory=RecordFormat)
+    count: Callable[[], int] = int
+    """How many there are, or 0 if that is not known."""
+
+
 def _refuse_constant(name: str) -> NoReturn:
     raise ValueError(f"{name} is not a JSON value")
+
+
+def _finite(text: str) -> float:
+    return number if abs(number := float(text)) != float("inf") else _refuse_constant(text[:20])

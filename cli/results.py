@@ -1,35 +1,21 @@
-"""Running a job over its inputs, and printing each outcome in order."""
+"""How one outcome of a job is written: as JSON, as a table's row, or plainly."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import closing
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 
 import typer
 
 import llmkit
 from llmkit.cli import output
-from llmkit.cli.options import Reporting
-from llmkit.cli.records import Record
-from llmkit.cli.stdin import ReadAhead
+from llmkit.cli.records import Inputs, Record
 
 T = TypeVar("T")
 Outcome: TypeAlias = tuple[Record, T | llmkit.LlmkitError]
 
 
 @dataclass(frozen=True)
-class Inputs:
-    records: Iterable[Record]
-    many: bool = False
-    """Whether a failure is one record among others, rather than the end of the command."""
-    by_line: bool = False
-
-
-@dataclass(frozen=True)
 class View(Generic[T]):
-    """How a job's result is shown."""
-
     fields: Callable[[T], Mapping[str, Any]]
     plain: Callable[[T], str | None]
     fault: Callable[[T], llmkit.LlmkitError | None] = lambda result: None
@@ -38,69 +24,71 @@ class View(Generic[T]):
     """The plain text with its file's name, where there are several files."""
     paint: Callable[[str], str] = str
     """The plain text in colour, for a terminal."""
+    columns: Sequence[str] = ()
+    """The fields that a table gets, besides `result` and `error`."""
 
 
-def outcomes(job: "llmkit.Job[T]", engine: "llmkit.Engine", inputs: Inputs) -> Iterator[Outcome[T]]:
-    pending: deque[Record] = deque()
-
-    def texts() -> Iterator[str | llmkit.Document | llmkit.LlmkitError]:
-        for record in inputs.records:
-            pending.append(record)
-            yield record.text
-
-    ready = inputs.records.ready if isinstance(inputs.records, ReadAhead) else lambda: True
-    with closing(job.run_many(engine, texts(), ready=ready)) as results:
-        for outcome in results:
-            yield pending.popleft(), outcome
+class Written(NamedTuple):
+    record: Record
+    text: str
+    error: llmkit.LlmkitError | None
 
 
-def print_all(results: Iterable[Outcome[T]], inputs: Inputs, view: View[T], reporting: Reporting) -> None:
+def written(outcome: Outcome[T], inputs: Inputs, view: View[T], *, as_json: bool, first: bool) -> Written:
+    record, result = outcome
+    error: llmkit.LlmkitError | None
+    if isinstance(result, llmkit.LlmkitError):
+        if not inputs.many:
+            raise result
+        fields, text, error = dict[str, Any](), None, result
+    else:
+        fields, text, error = dict(view.fields(result)), view.plain(result), view.fault(result)
+    if as_json:
+        return Written(record, output.as_json(_as_record(record, fields, error)) + "\n", error)
+    if table := inputs.form.table:
+        added = [text, *map(fields.get, view.columns), error]
+        row = table.row(record.cells, ["" if value is None else str(value) for value in added])
+        return Written(record, table.heading(["result", *view.columns, "error"]) * first + row, error)
+    return Written(record, _plain(record, text, inputs, view, first=first), error)
+
+
+def print_all(results: Iterable[Outcome[T]], inputs: Inputs, view: View[T], *, as_json: bool) -> None:
     failed = False
-    for position, (record, outcome) in enumerate(results):
-        if isinstance(outcome, llmkit.LlmkitError):
-            if not inputs.many:
-                raise outcome
-            error: llmkit.LlmkitError | None = outcome
-        else:
-            error = view.fault(outcome)
-        if reporting.json:
-            fields = {} if isinstance(outcome, llmkit.LlmkitError) else view.fields(outcome)
-            output.write_json(_as_record(record, fields, error))
-        else:
-            text = None if isinstance(outcome, llmkit.LlmkitError) else view.plain(outcome)
-            _print_plain(record, text, inputs, view, first=not position)
+    for position, outcome in enumerate(results):
+        record, text, error = written(outcome, inputs, view, as_json=as_json, first=not position)
+        output.write(text, view.paint)
         if error and not inputs.many:
             raise error
-        if error and not reporting.json:
+        if error and not as_json:
             output.complain(_named(record, error, inputs))
         failed = failed or bool(error)
     if failed:
         raise typer.Exit(1)
 
 
+def error_fields(error: llmkit.LlmkitError) -> dict[str, Any]:
+    return {"error": {"code": error.code, "message": str(error)}}
+
+
 def _as_record(record: Record, fields: Mapping[str, Any], error: llmkit.LlmkitError | None) -> dict[str, Any]:
-    values = {"id": record.id, **fields}
-    if error:
-        values["error"] = {"code": error.code, "message": str(error)}
+    values = {"id": record.id, **fields, **(error_fields(error) if error else {})}
     for name, value in record.kept.items():
         values.setdefault(f"input_{name}" if name in values and name != "id" else name, value)
     return values
 
 
-def _print_plain(record: Record, text: str | None, inputs: Inputs, view: View[T], *, first: bool) -> None:
-    if inputs.by_line:  # A line even for a failure, so that the lines still match the inputs.
-        shown = output.one_line(text or "") + "\n"
-    elif text is None:
-        shown = ""
-    elif inputs.many and view.named:
-        shown = view.named(record.id, text)
-    else:
-        header = ("" if first else "\n") + f"==> {record.id} <==\n"
-        shown = header * inputs.many + text + "\n" * (text[-1:] not in ("", "\n"))
-    output.write(shown, view.paint)
+def _plain(record: Record, text: str | None, inputs: Inputs, view: View[T], *, first: bool) -> str:
+    if inputs.form.by_line:  # A line even for a failure, so that the lines still match the inputs.
+        return output.one_line(text or "") + "\n"
+    if text is None:
+        return ""
+    if inputs.many and view.named:
+        return view.named(record.id, text)
+    header = ("" if first else "\n") + f"==> {record.id} <==\n"
+    return header * inputs.many + text + "\n" * (text[-1:] not in ("", "\n"))
 
 
 def _named(record: Record, error: llmkit.LlmkitError, inputs: Inputs) -> str:
-    if not inputs.by_line:
+    if not inputs.form.by_line:
         return str(error) if str(record.id) in str(error) else f"{record.id}: {error}"
-    return str(error) if f"line {record.id} " in str(error) else f"input {record.id}: {error}"
+    return str(error) if str(error).startswith(("line ", "row ")) else f"input {record.id}: {error}"

@@ -1,4 +1,4 @@
-"""Standard input, read by a thread, so that a slow writer holds up neither the model's load nor finished results."""
+"""Standard input, read by a thread, where a slow writer would hold up finished results."""
 
 import os
 import queue
@@ -42,14 +42,14 @@ def chunks(cure: str = "") -> Iterator[bytes]:
         timer.cancel()
 
 
-def whole(cure: str = "") -> Iterator[str]:
+def whole(cure: str = "") -> str:
     """All of stdin as one text."""
     data = bytearray()
     for chunk in chunks(cure):
         data += chunk
         if len(data) > llmkit.MAX_INPUT_BYTES:
             break
-    yield llmkit.decode_text(bytes(data), "stdin")
+    return llmkit.decode_text(bytes(data), "stdin")
 
 
 def _read() -> bytes:

@@ -11,9 +11,9 @@ from typer import Option
 
 import llmkit
 from llmkit.cli import output
-from llmkit.cli.options import ModelChoice, Reporting
+from llmkit.cli.batch import Batch
 from llmkit.cli.progress import progress_bar
-from llmkit.cli.results import View, outcomes, print_all
+from llmkit.cli.results import View, error_fields
 from llmkit.cli.sources import Sources
 
 _SHORT_STEP_TOKENS = 256
@@ -37,8 +37,7 @@ def tags(
     vocab: Annotated[Path | None, Option(metavar="FILE", help="Choose only among these tags, one a line.")] = None,
     max_tags: Annotated[int, Option(min=1, metavar="N", help="The most tags for a note.")] = 3,
     writing: Writing,
-    reporting: Reporting,
-    choice: ModelChoice,
+    batch: Batch,
 ) -> None:
     """Give notes topic tags and an intent, or write the tags into them.
 
@@ -49,15 +48,14 @@ def tags(
     """
     vocabulary = llmkit.read_vocabulary(vocab) if vocab else None
     if writing.write or writing.dry_run or writing.undo:
-        return _in_place(sources, vocabulary, max_tags, writing, reporting, choice)
+        return _in_place(sources, vocabulary, max_tags, writing, batch)
     if writing.add or writing.force or writing.max_time:
         raise llmkit.UsageError("--add, --force and --max-time are about writing tags; add --write or --dry-run")
     inputs = sources.inputs()
     view: View[llmkit.Tagged] = View(
-        asdict, lambda tagged: ", ".join(tagged.tags), named=lambda name, text: f"{name}: {text}\n"
+        asdict, lambda tagged: ", ".join(tagged.tags), named=lambda name, text: f"{name}: {text}\n", columns=["intent"]
     )
-    with choice.engine(reporting) as engine:
-        return print_all(outcomes(llmkit.Tags(vocabulary, max_tags=max_tags), engine, inputs), inputs, view, reporting)
+    return batch.run(llmkit.Tags(vocabulary, max_tags=max_tags), inputs, view)
 
 
 def _in_place(
@@ -65,17 +63,18 @@ def _in_place(
     vocabulary: list[str] | None,
     max_tags: int,
     writing: Writing,
-    reporting: Reporting,
-    choice: ModelChoice,
+    batch: Batch,
 ) -> None:
     if not sources.paths or "-" in sources.paths or sources.by_line or sources.text is not None:
         raise llmkit.UsageError("--write, --dry-run and --undo change notes on disk; give files or folders")
     if missing := [path for path in sources.paths if not Path(path).exists()]:
         raise llmkit.InputError(f"{missing[0]} does not exist; check the path")
-    output.show_notices(not reporting.quiet, verbose=writing.verbose)
+    if batch.output_file:
+        raise llmkit.UsageError("--write resumes by itself, from its index; leave out --output")
     if writing.max_time:  # The time is checked between steps.
-        choice = replace(choice, batch=choice.batch or _SHORT_STEP_TOKENS)
-    with progress_bar(reporting.quiet) as show, choice.engine(reporting, show) as engine:
+        batch = replace(batch, batch=batch.batch or _SHORT_STEP_TOKENS)
+    output.show_notices(not batch.quiet, verbose=writing.verbose)
+    with progress_bar(batch.quiet) as show, batch.runner(show) as engine:
         tagger = llmkit.NoteTagger(
             vocabulary,
             max_tags=max_tags,
@@ -85,19 +84,19 @@ def _in_place(
             dry_run=writing.dry_run,
             exclude=sources.exclude or (),
             max_seconds=_seconds(writing.max_time),
-            offline=choice.offline,
+            offline=batch.offline,
             on_progress=show,
         )
-        _report(tagger.undo(*sources.paths) if writing.undo else tagger.tag(engine, *sources.paths), writing, reporting)
+        _report(tagger.undo(*sources.paths) if writing.undo else tagger.tag(engine, *sources.paths), writing, batch)
 
 
-def _report(results: Iterable["llmkit.NoteResult"], writing: Writing, reporting: Reporting) -> None:
+def _report(results: Iterable["llmkit.NoteResult"], writing: Writing, batch: Batch) -> None:
     failed = False
     for result in results:
         failed = failed or bool(result.error)
-        if reporting.json and result.error:
-            output.write_json({"id": result.path, "error": {"code": result.error.code, "message": str(result.error)}})
-        elif reporting.json:
+        if batch.json and result.error:
+            output.write_json({"id": result.path, **error_fields(result.error)})
+        elif batch.json:
             fields = {"id": result.path, "tags": result.tags, "intent": result.intent, "changed": result.changed}
             output.write_json(
                 fields
@@ -108,7 +107,7 @@ def _report(results: Iterable["llmkit.NoteResult"], writing: Writing, reporting:
             output.complain(str(result.error) if result.path in str(result.error) else f"{result.path}: {result.error}")
         elif writing.dry_run:
             output.write(result.diff, _colour)
-        elif result.changed and not reporting.quiet:
+        elif result.changed and not batch.quiet:
             output.write_line(f"{result.path}: {'removed ' * writing.undo}{', '.join(result.changes)}")
     if failed:
         raise typer.Exit(1)

@@ -47,4 +47,4 @@ def tokenize(
         lambda pieces: "\n".join(f"{token}\t{piece!r}" for token, piece in pieces) if show else str(len(pieces)),
         named=None if show else lambda path, count: f"{count}\t{path}\n",
     )
-    print_all(results(), inputs, view, reporting)
+    print_all(results(), inputs, view, as_json=reporting.json)

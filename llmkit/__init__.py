@@ -7,8 +7,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from llmkit.core.bench.benchmark import benchmark as benchmark
+    from llmkit.core.bench.results import Benchmark as Benchmark
+    from llmkit.core.bench.results import Measurement as Measurement
     from llmkit.core.chat.conversations import Conversation as Conversation
     from llmkit.core.chat.sampling import chat_sampling as chat_sampling
+    from llmkit.core.cluster.cluster import Cluster as Cluster
     from llmkit.core.engine.asynchronous import AsyncEngine as AsyncEngine
     from llmkit.core.engine.engine import Engine as Engine
     from llmkit.core.engine.session import Session as Session
@@ -33,6 +37,7 @@ if TYPE_CHECKING:
     from llmkit.core.jobs.extract_tasks import ExtractTasks as ExtractTasks
     from llmkit.core.jobs.extract_tasks import Task as Task
     from llmkit.core.jobs.job import Job as Job
+    from llmkit.core.jobs.journal import ResumableOutput as ResumableOutput
     from llmkit.core.jobs.run import Run as Run
     from llmkit.core.jobs.tags import Tagged as Tagged
     from llmkit.core.jobs.tags import Tags as Tags
@@ -47,6 +52,7 @@ if TYPE_CHECKING:
     from llmkit.core.models.planning import Ranked as Ranked
     from llmkit.core.models.planning import plan as plan
     from llmkit.core.models.planning import rank_models as rank_models
+    from llmkit.core.models.pull import locate as locate
     from llmkit.core.models.pull import pull as pull
     from llmkit.core.models.store import StoredModel as StoredModel
     from llmkit.core.native.tokenizer import Tokenizer as Tokenizer
@@ -87,8 +93,11 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _MODULES = {
+    "bench.benchmark": "benchmark",
+    "bench.results": "Benchmark Measurement",
     "chat.conversations": "Conversation",
     "chat.sampling": "chat_sampling",
+    "cluster.cluster": "Cluster",
     "engine.asynchronous": "AsyncEngine",
     "engine.engine": "Engine",
     "engine.session": "Session",
@@ -103,12 +112,13 @@ _MODULES = {
     "jobs.decompose": "Decompose",
     "jobs.extract_tasks": "ExtractTasks Task",
     "jobs.job": "Job",
+    "jobs.journal": "ResumableOutput",
     "jobs.run": "Run",
     "jobs.tags": "Tagged Tags",
     "models.doctor": "Check doctor",
     "models.manage": "default_model find_model list_models model_names remove_model set_default_model",
     "models.planning": "Ranked plan rank_models",
-    "models.pull": "pull",
+    "models.pull": "locate pull",
     "models.store": "StoredModel",
     "native.tokenizer": "Tokenizer",
     "notes.survey": "NoteResult",

@@ -17,7 +17,7 @@ from llmkit.core.request import Completion, FinishReason
 from llmkit.core.sampling import RANDOM_SEED, Sampling
 from llmkit.core.text.reply import Reply
 
-_USUAL_REPLY_TOKENS = 64
+_USUAL_REPLY_TOKENS = 96
 
 
 class Generation(Sequence):
@@ -41,7 +41,7 @@ class Generation(Sequence):
         self._tokenizer = tokenizer
         self._constraint = constraint
         self._generated = 0
-        self.likely_growth = min(sampling.max_tokens or _USUAL_REPLY_TOKENS, _USUAL_REPLY_TOKENS)
+        self.likely_growth = min(sampling.max_tokens or _USUAL_REPLY_TOKENS, 2 * _USUAL_REPLY_TOKENS) // 2
         self._finish_reason: FinishReason = "cancelled"
         if sampling.max_tokens == 0:
             self._finish_reason, self.state = "max_tokens", "done"

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from llmkit.core.constraint import Constraint
 from llmkit.core.engine.generation import Generation
+from llmkit.core.engine.limits import checked_grammar, checked_schema
 from llmkit.core.engine.prompt import EncodedPrompt, PromptEncoder, too_long
 from llmkit.core.engine.scoring import Scoring
 from llmkit.core.engine.tools import ToolConstraint, call_schema, parse_calls
@@ -30,7 +31,7 @@ class Requests:
         self.encoder = encoder
         self._tokenizer = tokenizer
         self._params = params
-        self._grammar = lru_cache(maxsize=16)(lambda source: Grammar.parse(source, tokenizer))
+        self._grammar = lru_cache(maxsize=16)(lambda source: Grammar.parse(checked_grammar(source), tokenizer))
         self._schema = lru_cache(maxsize=16)(self._compile_schema)
 
     def encode(self, request: Request | ScoreRequest) -> EncodedPrompt:
@@ -97,7 +98,7 @@ class Requests:
         from llmkit.core.engine.guidance import SchemaConstraint
         from llmkit.core.engine.schema import JsonSchema
 
-        schema = JsonSchema(source)
+        schema = JsonSchema(checked_schema(source))
         return schema, SchemaConstraint.compile(schema.value, self._guidance_tokenizer)
 
     @cached_property
@@ -109,6 +110,6 @@ class Requests:
 
 def _as_json(schema: object) -> str:
     try:
-        return json.dumps(schema, default=dict, allow_nan=False)
+        return json.dumps(schema, default=dict, allow_nan=False, ensure_ascii=False)
     except (TypeError, ValueError, RecursionError) as error:
         raise UsageError(f"the schema is not plain JSON ({error}); correct it") from error

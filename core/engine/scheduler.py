@@ -223,7 +223,7 @@ class Scheduler:
         before = self._backend.capacity
         coming = list(islice(self._waiting, self._params.parallel - len(self._running)))
         sequences = self._with_running(coming)
-        likely = self._cells_for(*coming) + sum(sequence.likely_growth // 2 for sequence in sequences)
+        likely = self._cells_for(*coming) + sum(sequence.likely_growth for sequence in sequences)
         size = max(MIN_CONTEXT, 1 << (max(cells, likely) - 1).bit_length()) if cells > before else before
         ready = max([0, *(len(running.slot.tokens) for running in self._running), *(s.savable for s in coming)])
         self._backend.prepare(min(size, max(limit, self._cell_limit())), likely - ready - _SPARE_CELLS * len(sequences))

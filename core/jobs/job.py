@@ -23,11 +23,28 @@ _MAX_GATHERED = 48
 _MAX_HELD = 1024  # Finished results wait for a slow earlier one.
 
 
+class Runner(ABC):
+    """Something other than one engine that can run a job, such as a cluster."""
+
+    @abstractmethod
+    def outcomes(
+        self,
+        job: "Job[T]",
+        texts: Iterable[str | Document | LlmkitError],
+        ready: Callable[[], bool],
+        stop: Callable[[], bool],
+    ) -> Generator[T | LlmkitError, None, None]: ...
+
+
 class Job(ABC, Generic[T]):
+    def __repr__(self) -> str:
+        """Equal for two jobs that give the same results."""
+        return f"{type(self).__name__}({sorted(vars(self).items())!r})"
+
     @abstractmethod
     def steps(self, engine: Engine, document: Document) -> Steps[T]: ...
 
-    def run(self, engine: Engine, text: str | Document) -> T:
+    def run(self, engine: Engine | Runner, text: str | Document) -> T:
         (outcome,) = self.run_many(engine, [text])
         if isinstance(outcome, LlmkitError):
             raise outcome
@@ -35,7 +52,7 @@ class Job(ABC, Generic[T]):
 
     def run_many(
         self,
-        engine: Engine,
+        engine: Engine | Runner,
         texts: Iterable[str | Document | LlmkitError],
         *,
         ready: Callable[[], bool] = lambda: True,
@@ -46,6 +63,9 @@ class Job(ABC, Generic[T]):
         Inputs are read ahead. For a slow source, `ready` says whether the next can be had without waiting.
         Once `stop` says so, the unfinished inputs are cancelled and there are no more outcomes.
         """
+        if isinstance(engine, Runner):
+            yield from engine.outcomes(self, texts, ready, stop)
+            return
         inputs, exhausted = iter(texts), False
         tasks: deque[_Task[T]] = deque()
         unfinished: list[_Task[T]] = []

@@ -93,6 +93,8 @@ def _options(run: list[Word], at: int, language: str, *, opens: bool) -> list[_O
     marks = {"": inside, ",": inside, ".": opening, "?": opening}
     if lexicon.is_number(word.key) and lexicon.is_number(run[at - 1].key):
         marks = {"": inside}  # A mark there would change the number.
+    elif (at == 1 and not is_english) or (is_english and run[at - 1].key in lexicon.ARTICLES):
+        marks = {"": inside}  # Nothing ends there, but a small model takes a foreign first word for an interjection.
     return [(mark, spelling) for mark, spellings in marks.items() for spelling in spellings]
 
 

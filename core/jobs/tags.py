@@ -16,6 +16,7 @@ from llmkit.core.jobs.labels import Labels, normalised
 from llmkit.core.sampling import Sampling
 from llmkit.core.speech.words import capitalised
 from llmkit.core.text import tag_names
+from llmkit.core.text.chunking import sentences
 from llmkit.core.text.document import Document
 
 Intent = Literal["task", "idea", "question", "decision", "reference", "journal"]
@@ -25,6 +26,17 @@ _SHORTLIST = 24
 _MENTION_WEIGHT = 1.5
 _LEAST_SCORE = -8.5  # A tag less likely than this fits no better than any word would.
 _NEAR_THE_BEST = 1.5
+_SIGN_WEIGHT = 3.0
+_INTENT_SIGNS = {
+    name: re.compile(pattern, re.IGNORECASE)
+    for name, pattern in {
+        "task": r"\b(?:need to|have to|must|remember to|don't forget|to-?do|please)\b|\[ \]",
+        "idea": r"\b(?:idea|what if|how about|maybe|could|might|would be (?:nice|great|fun))\b",
+        "question": r"^(?!what if|how about|(?:can|could|would|will) you).*[?？]$|\bi wonder\b",
+        "decision": r"\b(?:decided|decision|agreed|chose|settled on|go(?:ing)? with)\b",
+        "journal": r"\b(?:today|yesterday|this morning|last night|felt)\b",
+    }.items()
+}
 
 
 @dataclass(frozen=True)
@@ -72,7 +84,10 @@ class Tags(Job[Tagged]):
         weights: Counter[str] = Counter()
         for verdict in verdicts:
             weights.update({tag: verdict.share * weight for tag, weight in verdict.tags.items()})
-        intent: Intent = max(get_args(Intent), key=lambda name: sum(v.share * v.intents[name] for v in verdicts))
+        odds = _intent_odds(text)
+        intent: Intent = max(
+            get_args(Intent), key=lambda name: odds[name] * sum(v.share * v.intents[name] for v in verdicts)
+        )
         if not priors:
             return Tagged(tuple(tag for tag, _ in weights.most_common(self.max_tags)), intent)
         scores = sorted(((math.log(weight) + bonus[tag], tag) for tag, weight in weights.items()), reverse=True)
@@ -98,6 +113,13 @@ class Tags(Job[Tagged]):
         (scores,) = yield [prompt.score(piece, [*intents.continuations, *labels.continuations])]
         split = len(intents.continuations)
         return _Verdict(share, labels.probabilities(scores[split:]), normalised(intents.probabilities(scores[:split])))
+
+
+def _intent_odds(text: str) -> dict[str, float]:
+    """How much the wording speaks for each intent: by the share of the sentences that sound like it."""
+    parts = [part.strip() for part in sentences(text[:4000])]
+    shares = {name: sum(bool(sign.search(part)) for part in parts) / len(parts) for name, sign in _INTENT_SIGNS.items()}
+    return {name: math.exp(_SIGN_WEIGHT * shares.get(name, 0) ** 0.5) for name in get_args(Intent)}
 
 
 def _spellings(tag: str) -> list[str]:

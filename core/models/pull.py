@@ -23,8 +23,10 @@ def pull(model: ModelName = None, *, offline: bool = False, on_progress: OnProgr
     return replace(found, files=[file if file.sha256 else ModelFile.measure(file.path) for file in found.files])
 
 
-def locate(model: ModelName, *, offline: bool, on_progress: OnProgress, verify: bool = False) -> StoredModel:
-    """Unless `verify`, it trusts a stored file of the right size, and so takes no time."""
+def locate(
+    model: ModelName = None, *, offline: bool = False, on_progress: OnProgress = ignore_progress, verify: bool = False
+) -> StoredModel:
+    """Like `pull`. Unless `verify`, it trusts a stored file of the right size, and so takes no time."""
     name = model or load_settings().model
     if not name:
         return _choose_default(offline, on_progress, verify)

@@ -11,6 +11,7 @@ from llmkit.core.files import state_dir, write_atomically
 from llmkit.core.models.reference import HubReference
 
 FORMAT = 1
+_SAMPLES, _SAMPLE_BYTES = 256, 16384
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,17 @@ class StoredModel:
     """More than one if the model is in shards."""
     source: str = "llmkit"
     """Who owns the files: llmkit, or "file", "ollama" or "lm-studio", whose files are never changed."""
+
+    @property
+    def fingerprint(self) -> str:
+        """Tells two models apart in a moment, wherever they lie: a hash of each file's size and of samples of it."""
+        digest = hashlib.sha256()
+        for file in self.files:
+            with file.path.open("rb") as content:
+                for offset in range(0, file.bytes, file.bytes // _SAMPLES + 1):
+                    content.seek(offset)
+                    digest.update(b"%d %s" % (file.bytes, content.read(_SAMPLE_BYTES)))
+        return digest.hexdigest()
 
     @property
     def reference(self) -> str:

@@ -31,7 +31,7 @@ _NO_ROOM, _ABORTED = 1, 2
 _ABORTABLE_TOKENS = 16
 _WORTH_SPILLING_BYTES = 8 * 2**20
 # Repacking takes about as long as it saves on this many tokens; both grow with the model's size.
-_REPAYS_REPACKING_TOKENS = 24
+_REPAYS_REPACKING_TOKENS = 48
 
 
 class Context:

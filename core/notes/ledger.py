@@ -1,43 +1,19 @@
 """Changing notes so that the index and the notes agree after a kill at any moment, and a change can be undone."""
 
 import difflib
-import hashlib
 import os
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from llmkit.core.errors import InputError
-from llmkit.core.files import state_dir, writing
+from llmkit.core.locks import lock
 from llmkit.core.notes.front_matter import Note
 from llmkit.core.notes.index import Change, Entry, Index
 from llmkit.core.notes.note_file import NoteFile, digest
 from llmkit.core.notes.splice import Splice, applied, inverted
 from llmkit.core.notes.survey import NoteResult, root_key, unsettled
-
-
-def _lock(key: bytes, *, blocking: bool) -> FileLock:
-    folder = state_dir("data") / "locks"
-    with writing(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-    return FileLock(folder / hashlib.sha256(key).hexdigest()[:16], blocking=blocking)
-
-
-@contextmanager
-def try_lock(keys: Sequence[bytes]) -> Iterator[bool]:
-    """The system releases these locks when a process dies, so none is ever stale."""
-    with ExitStack() as held:
-        try:
-            for key in keys:
-                held.enter_context(_lock(key, blocking=False))
-        except Timeout:
-            is_held = False
-        else:
-            is_held = True
-        yield is_held
 
 
 class Ledger:
@@ -131,7 +107,7 @@ class Ledger:
         return NoteResult(path, remaining, None, taken, new != old and not self._dry_run, _diff(path, old, new))
 
     def _replace(self, file: NoteFile, text: str) -> bool:
-        with _lock(b"", blocking=True):  # Runs on a folder and on its subfolder can reach the same note.
+        with lock(b"a note"):  # Runs on a folder and on its subfolder can reach the same note.
             return file.replace(text)
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from llmkit.core.engine.engine import Engine
 from llmkit.core.errors import InputError, LlmkitError
+from llmkit.core.jobs.job import Runner
 from llmkit.core.jobs.tags import Shortlisted, Tagged, Tags
 from llmkit.core.notes.index import REFUSED, Entry, Index, signature
 from llmkit.core.notes.ledger import Ledger
@@ -34,7 +35,7 @@ class _Pending:
 
 class TaggingRun:
     def __init__(
-        self, tagger: "NoteTagger", engine: Engine, index: Index, roots: list[str], is_late: Callable[[], bool]
+        self, tagger: "NoteTagger", engine: Engine | Runner, index: Index, roots: list[str], is_late: Callable[[], bool]
     ) -> None:
         self._tagger, self._engine, self._index = tagger, engine, index
         self._roots, self._is_late = roots, is_late

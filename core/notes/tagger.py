@@ -18,6 +18,7 @@ from llmkit.core.notices import OnProgress, ignore_progress, log
 
 if TYPE_CHECKING:
     from llmkit.core.engine.engine import Engine
+    from llmkit.core.jobs.job import Runner
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class NoteTagger:
     def terms(self) -> str:
         return hashlib.sha256(ascii(sorted(self.vocabulary)).encode()).hexdigest()[:16] if self.vocabulary else ""
 
-    def tag(self, engine: "Engine", *paths: str | PathLike[str]) -> Iterator[NoteResult]:
+    def tag(self, engine: "Engine | Runner", *paths: str | PathLike[str]) -> Iterator[NoteResult]:
         """A result for each note that is new or changed. The engine is not loaded unless a note needs it."""
         deadline = time.monotonic() + (float("inf") if self.max_seconds is None else self.max_seconds)
         roots = [os.fspath(path) for path in paths]
@@ -98,7 +99,7 @@ class NoteTagger:
     @contextmanager
     def _alone(self, roots: list[str]) -> Iterator[bool]:
         """Whether no other run has these roots. Runs on other folders go on beside this one."""
-        from llmkit.core.notes.ledger import try_lock
+        from llmkit.core.locks import try_lock
 
         if self.dry_run:
             yield True

@@ -186,6 +186,9 @@ def readings(words: list[Word], cue: Cue) -> Iterator[Reading]:
     ):  # It explains, and corrects nothing.
         yield Reading(((cue.start, cue.start + 2),), {})
         return
+    if _swaps_one_detail(words, cue):
+        yield Reading(((cue.start - 1, cue.end),), {})
+        return
     yield Reading((), {"keep": 1, "keep_strength": min(cue.strength, 3)})
     if is_set_off:
         yield Reading(((cue.start, cue.end),), {"cue_alone": 1})
@@ -196,6 +199,20 @@ def readings(words: list[Word], cue: Cue) -> Iterator[Reading]:
         if is_retracted or not _is_other_statement(gone, repair, opens=start == first):
             yield Reading(((start, cue.end),), _evidence(words[first:start], gone, repair))
     yield from _detail_alone(words, first, cue, repair)
+
+
+def _swaps_one_detail(words: list[Word], cue: Cue) -> bool:
+    """A lone day, month or number on each side of a clear cue leaves nothing to judge."""
+    before, after = words[max(0, cue.start - 2) : cue.start], words[cue.end : cue.end + 2]
+    kinds = [kind(word) for word in (*before, *after)]
+    wanted = kind(after[0])
+    is_lone = kinds.count(wanted) == 2 and kind(before[-1]) == wanted
+    return (
+        cue.strength >= 2
+        and wanted in ("day", "month", "number")
+        and is_lone
+        and not {"day", "month", "number"} & set(kinds) - {wanted}
+    )
 
 
 def _repair(words: list[Word], cue: Cue) -> list[Word]:

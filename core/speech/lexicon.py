@@ -19,7 +19,7 @@ AUXILIARIES = _words(
 )
 QUESTION_WORDS = _words("what who whom whose which when where why how")
 FUNCTION_WORDS = ARTICLES | PREPOSITIONS | CONJUNCTIONS | SUBJECTS | AUXILIARIES | QUESTION_WORDS
-FUNCTION_WORDS |= _words("these those his her some any")
+FUNCTION_WORDS |= _words("these those his her some any me him us them")
 OPENERS = _words("so well yes yeah no okay ok now however also again anyway right oh hi hello thanks first finally")
 WEEKDAYS = _words("monday tuesday wednesday thursday friday saturday sunday")
 MONTHS = _words("january february march april may june july august september october november december")
@@ -65,7 +65,7 @@ def language(keys: Iterable[str], default: str = "en") -> str:
     known = [key for key in keys if key not in _AMBIGUOUS]
     counts = {name: sum(key in signs for key in known) for name, signs in _SIGNS.items()}
     if not any(counts.values()):
-        return "other" if sum(not key.isascii() for key in known) * 3 > len(known) else default
+        return "other" if sum(not key.isascii() for key in known) * 2 > len(known) else default
     return max(counts, key=lambda name: (counts[name], name == default))
 
 

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 import llmkit
@@ -148,6 +150,11 @@ def test_a_keyword_that_cannot_be_enforced_is_still_checked(tiny_model):
         {"schema": {"type": "text"}},
         {"schema": {"$ref": "#/nowhere"}},
         {"schema": False},
+        {"grammar": "root ::= " + "(" * 100_000 + '"a"' + ")" * 100_000},
+        {"grammar": 'root ::= "a"{999999999}'},
+        {"grammar": "root ::= " + '"a" ' * 300_000},
+        {"schema": json.loads('{"items":' * 150 + "{}" + "}" * 150)},
+        {"schema": {"enum": ["x" * 2**20]}},
     ],
 )
 def test_a_bad_constraint_is_refused_without_native_noise(engine, options, capfd):

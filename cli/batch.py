@@ -1,0 +1,126 @@
+"""Running a job over its inputs: here or on a cluster, to stdout or into a file that can be resumed."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager, redirect_stdout
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+import typer
+from typer import Option
+
+import llmkit
+from llmkit.cli import output
+from llmkit.cli.options import ModelChoice, Reporting
+from llmkit.cli.progress import progress_bar
+from llmkit.cli.records import Inputs, Record
+from llmkit.cli.results import Outcome, View, print_all, written
+from llmkit.cli.stdin import ReadAhead
+
+T = TypeVar("T")
+Show = Callable[["llmkit.Progress"], None]
+
+
+@dataclass(frozen=True)
+class _Scale:
+    output_file: Annotated[
+        Path | None, Option("--output", "-o", metavar="FILE", help="Append records to this file. Run again to resume.")
+    ] = None
+    ray: Annotated[str | None, Option(metavar="ADDRESS", help="Spread the inputs over a Ray cluster, or 'local'.")] = (
+        None
+    )
+
+
+@dataclass(frozen=True)
+class Batch(ModelChoice, _Scale, Reporting):
+    @contextmanager
+    def runner(self, show: Show) -> Iterator["llmkit.Engine | llmkit.Cluster"]:
+        if not self.ray:
+            with self.engine(show) as engine:
+                yield engine
+        else:
+            # Ray prints its own news on stdout. Results do not go through `sys.stdout`, so they are not affected.
+            with (
+                Path(os.devnull).open("w") as nowhere,
+                redirect_stdout(nowhere),
+                llmkit.Cluster(self.ray, **self.engine_arguments(), on_progress=show) as cluster,
+            ):
+                yield cluster
+
+    def run(
+        self,
+        job: "llmkit.Job[T]",
+        inputs: Inputs,
+        view: View[T],
+        then: Callable[[Iterator[Outcome[T]]], Iterator[Outcome[T]]] = iter,
+    ) -> None:
+        """`then` may change the outcomes before they are shown."""
+        with progress_bar(self.quiet) as show, self.runner(show) as runner:
+            if not self.output_file:
+                results = then(_outcomes(job, runner, inputs.records, inputs))
+                # On the terminal the results themselves show the progress.
+                print_all(
+                    results if output.is_terminal() else self._counted(results, inputs, show),
+                    inputs,
+                    view,
+                    as_json=self.json,
+                )
+                return
+            inputs = replace(inputs, many=True)
+            with llmkit.ResumableOutput(self.output_file, self._identity(job, inputs, show)) as file:
+                failed, as_json = file.failed, self.json or not inputs.form.csv
+                results = then(_outcomes(job, runner, _missing(inputs.records, file), inputs))
+                for position, outcome in enumerate(self._counted(results, inputs, show, file.done), file.done):
+                    record, text, error = written(outcome, inputs, view, as_json=as_json, first=not position)
+                    file.append(_source(record), text, failed=bool(error))
+                    failed += bool(error)
+        if failed:
+            output.complain(f"{failed} of the inputs failed; their records in {self.output_file} say why")
+            raise typer.Exit(1)
+
+    def _identity(self, job: "llmkit.Job[T]", inputs: Inputs, show: Show) -> dict[str, str]:
+        form = inputs.form
+        return {
+            "model": llmkit.locate(self.model, offline=self.offline, on_progress=show).fingerprint,
+            "instruction or option": repr((job, self.engine_arguments()["chat_template"])),
+            "form of output": repr((form.csv and not self.json, form.keep)),
+        }
+
+    def _counted(
+        self, results: Iterator[Outcome[T]], inputs: Inputs, show: Show, done: int = 0
+    ) -> Iterator[Outcome[T]]:
+        if self.quiet or not inputs.many or not output.is_terminal(output.STDERR):
+            yield from results
+            return
+        total = inputs.count()
+        show(llmkit.Progress("Working", done, total, "inputs"))
+        for number, outcome in enumerate(results, done + 1):
+            yield outcome
+            show(llmkit.Progress("Working", number, total, "inputs"))
+
+
+def _outcomes(
+    job: "llmkit.Job[T]", runner: "llmkit.Engine | llmkit.Cluster", records: Iterable[Record], inputs: Inputs
+) -> Iterator[Outcome[T]]:
+    pending: deque[Record] = deque()
+
+    def texts() -> Iterator[str | llmkit.Document | llmkit.LlmkitError]:
+        for record in records:
+            pending.append(record)
+            yield record.text
+
+    ready = inputs.records.ready if isinstance(inputs.records, ReadAhead) else lambda: True
+    with closing(job.run_many(runner, texts(), ready=ready)) as results:
+        for outcome in results:
+            yield pending.popleft(), outcome
+
+
+def _missing(records: Iterable[Record], file: "llmkit.ResumableOutput") -> Iterator[Record]:
+    yield from (record for record in records if not file.has(_source(record)))
+    file.end_of_input()
+
+
+def _source(record: Record) -> str:
+    return ascii((record.id, record.text, record.kept, record.cells))

@@ -1,0 +1,88 @@
+"""What a benchmark times. Each gives its figure for one trial."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from llmkit.core.engine.engine import Engine
+from llmkit.core.jobs.cleanup import Cleanup
+from llmkit.core.jobs.decompose import Decompose
+from llmkit.core.jobs.extract_tasks import ExtractTasks
+from llmkit.core.jobs.job import Job
+from llmkit.core.jobs.punctuation import Script
+from llmkit.core.jobs.tags import Tags
+from llmkit.core.request import Request
+from llmkit.core.sampling import Sampling
+
+MEMO = "um so we should uh send the the report to the board no wait the auditors and then book a room"
+_NOTE = "The roof is leaking again. Please call the builder before Friday. I paid for the last repair in May."
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    unit: str
+    measure: Callable[[Engine, int], float]
+    """Given the engine, and how many times the smoke test's size to use."""
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def _request(engine: Engine, start: int, read: int, write: int) -> Request:
+    """Tokens that no other request begins with and that nothing can guess, so that every one is computed."""
+    size = engine.tokenizer.size
+    ids = (token for token in range(size // 4 + start, 2 * size) if token % size not in engine.tokenizer.end_tokens)
+    prompt = [next(ids) % size for _ in range(read)]
+    script = _Unguessable([[(next(ids) % size,)] for _ in range(write)], min(engine.tokenizer.end_tokens))
+    return Request(prompt, constraint=script, sampling=Sampling(max_tokens=write))
+
+
+class _Unguessable(Script):
+    def likely_tokens(self, most: int) -> list[int]:
+        return []
+
+
+def _load(engine: Engine, scale: int) -> float:
+    engine.close()
+    return _seconds(engine.load)
+
+
+def _first_token(engine: Engine, scale: int) -> float:
+    return _seconds(lambda: engine.wait(engine.submit(_request(engine, 0, 64, 1))))
+
+
+def _prefill(engine: Engine, scale: int) -> float:
+    return 96 * scale / _seconds(lambda: engine.wait(engine.submit(_request(engine, 1, 96 * scale, 1))))
+
+
+def _decode(engine: Engine, scale: int) -> float:
+    return 20 * scale / _seconds(lambda: engine.wait(engine.submit(_request(engine, 2, 1, 20 * scale))))
+
+
+def _batched(engine: Engine, scale: int) -> float:
+    for number in range(16):
+        engine.submit(_request(engine, 3 + number, 1, 5 * scale))
+    return 16 * 5 * scale / _seconds(engine.run_all)
+
+
+def _job(job: Job[Any], text: str) -> Callable[[Engine, int], float]:
+    return lambda engine, scale: _seconds(lambda: list(job.run_many(engine, [text])))
+
+
+# In the order of a trial: it begins with a fresh load, so that it finds nothing in the prefix cache.
+WORKLOADS = (
+    Workload("load", "s", _load),
+    Workload("first_token", "s", _first_token),
+    Workload("prefill", "tokens/s", _prefill),
+    Workload("decode", "tokens/s", _decode),
+    Workload("batched", "tokens/s", _batched),
+    Workload("cleanup", "s", _job(Cleanup(), MEMO)),
+    Workload("extract_tasks", "s", _job(ExtractTasks(), _NOTE)),
+    Workload("decompose", "s", _job(Decompose(), "Boil an egg")),
+    Workload("tags", "s", _job(Tags(["home", "travel", "music", "health"]), _NOTE)),
+)

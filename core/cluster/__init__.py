@@ -1,0 +1,1 @@
+"""Running a job on the nodes of a Ray cluster. Ray is imported only when one is used."""

@@ -1,0 +1,74 @@
+"""The actor on each node: one engine, planned for that node, on a model that has been checked by its hash."""
+
+import os
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from llmkit.core.engine.engine import Engine
+from llmkit.core.errors import LlmkitError, ModelError
+from llmkit.core.files import replace_durably, state_dir, writing
+from llmkit.core.jobs.job import Job
+from llmkit.core.models.pull import pull
+from llmkit.core.models.store import ModelFile, StoredModel
+from llmkit.core.plan.machine import probe_machine
+from llmkit.core.text.document import Document
+
+
+class Worker:
+    def __init__(
+        self, models: dict[str, StoredModel], arguments: dict[str, Any], cpus: int, environment: dict[str, str]
+    ) -> None:
+        """`models` are the driver's, by the name of the engine's argument."""
+        os.environ.update(environment)
+        self._models, self._arguments = models, dict(arguments)
+        if cpus < probe_machine().cores and not arguments["options"].threads:
+            self._arguments["options"] = replace(arguments["options"], threads=cpus)
+        self._paths: dict[str, Path] = {}
+        self._engine: Engine | None = None
+
+    def missing(self) -> list[ModelFile]:
+        """The files that this node neither has nor can pull."""
+        for role, model in self._models.items():
+            if role not in self._paths and (path := self._find(model)):
+                self._paths[role] = path
+        return [file for role, model in self._models.items() if role not in self._paths for file in model.files]
+
+    def receive(self, file: ModelFile, offset: int, data: bytes) -> None:
+        model = next(model for model in self._models.values() if file in model.files)
+        target = _shipped(model, file)
+        partial = target.with_name(f"{target.name}.{os.getpid()}.tmp")
+        with writing(target):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with partial.open("r+b" if offset else "wb") as output:
+                output.seek(offset)
+                output.write(data)
+            if offset + len(data) == file.bytes:
+                replace_durably(partial, target)
+
+    def run(self, job: Job[Any], texts: list[str | Document]) -> list[Any]:
+        if not self._engine:  # Also after Ray has restarted this actor.
+            if lacking := self.missing():
+                raise ModelError(f"a node's copy of {lacking[0].path.name} does not match its checksum; check its disk")
+            self._engine = Engine(**{**self._arguments, **self._paths})
+        return list(job.run_many(self._engine, texts))
+
+    def _find(self, model: StoredModel) -> Path | None:
+        for paths in ([file.path for file in model.files], [_shipped(model, file) for file in model.files]):
+            with suppress(OSError):
+                if all(
+                    ModelFile.measure(path).sha256 == file.sha256 for path, file in zip(paths, model.files, strict=True)
+                ):
+                    return paths[0]
+        # An import is quantised anew on each machine, so only a ready-made file is worth pulling.
+        if model.source == "llmkit" and "snapshots" in model.path.parts:
+            with suppress(LlmkitError):
+                own = pull(model.reference, offline=self._arguments["offline"])
+                if [file.sha256 for file in own.files] == [file.sha256 for file in model.files]:
+                    return own.path
+        return None
+
+
+def _shipped(model: StoredModel, file: ModelFile) -> Path:
+    return state_dir("cache") / "shipped" / str(model.sha256)[:32] / file.path.name

@@ -1,0 +1,122 @@
+"""A file of results that a run can take up again after a kill, a full disk or a reboot.
+
+Beside the results lies a journal: one line that says which job made them, and then for each result its input's hash,
+its length and its checksum. The journal's line is on the disk before the result is begun.
+"""
+
+import hashlib
+import json
+import os
+import re
+import zlib
+from collections.abc import Mapping
+from contextlib import ExitStack
+from os import PathLike
+from pathlib import Path
+from typing import BinaryIO, Self
+
+from llmkit.core.errors import UsageError
+from llmkit.core.files import write_atomically, writing
+
+FORMAT = 1
+_ENTRY = re.compile(rb"([0-9a-f]{16}) (\d+) ([0-9a-f]{8}) (ok|failed)\n")
+
+
+def _hash(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:16]
+
+
+class ResumableOutput:
+    def __init__(self, path: str | PathLike[str], identity: Mapping[str, str]) -> None:
+        """`identity` names what must be the same for results to belong together. Only its hashes are stored."""
+        from llmkit.core.locks import try_lock
+
+        self.path = Path(path)
+        self.done = self.failed = self._seen = 0
+        """How many results earlier runs left, and how many of those are errors."""
+        self._journal_path = self.path.with_name(f"{self.path.name}.job")
+        header = {"format": FORMAT, **{name: _hash(value) for name, value in identity.items()}}
+        with ExitStack() as opened, writing(self.path):
+            if self.path.exists() and not self.path.is_file():
+                raise UsageError(f"{self.path} is not an ordinary file, so it cannot be resumed; give --output a file")
+            if not opened.enter_context(try_lock([os.fsencode(self.path.resolve())])):
+                raise UsageError(f"another run is writing {self.path}; wait for it, or choose another file")
+            self._results = opened.enter_context(self.path.open("a+b", buffering=0))
+            if not os.fstat(self._results.fileno()).st_size:
+                write_atomically(self._journal_path, json.dumps(header).encode() + b"\n")
+            if not self._journal_path.exists():
+                raise self._refusal(f"it has no {self._journal_path.name} beside it")
+            self._earlier = opened.enter_context(self._journal_path.open("rb"))
+            self._journal = opened.enter_context(self._journal_path.open("ab", buffering=0))
+            self._check(header)
+            self._recover()
+            self.close = opened.pop_all().close
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def has(self, source: str) -> bool:
+        """Whether the next input, which `source` identifies, has its result already. Ask once for each, in order."""
+        if self._seen == self.done:
+            return False
+        self._seen += 1
+        if not self._earlier.readline().startswith(_hash(source).encode()):
+            raise self._refusal(f"its record {self._seen} was made from another input")
+        return True
+
+    def end_of_input(self) -> None:
+        if self._seen < self.done:
+            raise self._refusal("it holds more records than this input has")
+
+    def append(self, source: str, text: str, *, failed: bool = False) -> None:
+        data = text.encode(errors="surrogateescape")
+        entry = f"{_hash(source)} {len(data)} {zlib.crc32(data):08x} {'failed' if failed else 'ok'}\n"
+        with writing(self.path):
+            _append_durably(self._journal, entry.encode())
+            _append_durably(self._results, data)
+
+    def _check(self, header: dict[str, object]) -> None:
+        try:
+            stored = dict(json.loads(self._earlier.readline()))
+        except (ValueError, TypeError) as error:
+            raise self._refusal(f"{self._journal_path.name} is damaged") from error
+        if other := next((name for name in header if stored.get(name) != header[name]), None):
+            raise self._refusal(f"it was made with another {other}")
+
+    def _recover(self) -> None:
+        """Only the last result can have been cut short. Anything else that differs is someone's edit, and is kept."""
+        start = journal_end = self._earlier.tell()
+        size, results_end, unfinished = os.fstat(self._results.fileno()).st_size, 0, 0
+        self._results.seek(0)
+        for line in self._earlier:
+            entry = _ENTRY.fullmatch(line)
+            unfinished = int(entry[2]) if entry else 0
+            if not entry or zlib.crc32(self._results.read(min(unfinished, size))) != int(entry[3], 16):
+                break
+            journal_end, results_end, unfinished = journal_end + len(line), results_end + unfinished, 0
+            self.done, self.failed = self.done + 1, self.failed + (entry[4] == b"failed")
+        self._results.seek(results_end)
+        if size > results_end + unfinished or (
+            size == results_end + unfinished > results_end and b"\0" not in self._results.read()
+        ):
+            raise self._refusal(f"it was edited after record {self.done}")
+        self._results.truncate(results_end)
+        self._journal.truncate(journal_end)
+        self._earlier.seek(start)
+
+    def _refusal(self, cause: str) -> UsageError:
+        return UsageError(f"cannot resume {self.path}: {cause}; delete it to start again, or choose another file")
+
+
+def _append_durably(file: BinaryIO, data: bytes) -> None:
+    end = os.fstat(file.fileno()).st_size
+    try:
+        while data:
+            data = data[file.write(data) :]
+    except OSError:
+        file.truncate(end)
+        raise
+    os.fsync(file.fileno())
