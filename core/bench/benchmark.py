@@ -83,9 +83,9 @@ class _Trials:
         computing = [found for name, found in self._found.items() if name != "load"]
         seconds = [[100 / s if found.unit == "tokens/s" else s for s in found.samples] for found in computing]
         references = [found.reference_seconds for found in computing]
-        means = (tuple(map(geometric_mean, zip(*rows, strict=True))) for rows in (seconds, references))
+        times, loads = (tuple(map(geometric_mean, zip(*rows, strict=True))) for rows in (seconds, references))
         memory = Measurement("peak_memory", "MiB", (_peak_bytes() / 2**20,))
-        return [*self._found.values(), Measurement(OVERALL, "s", *means), memory]
+        return [*self._found.values(), Measurement(OVERALL, "s", times, loads), memory]
 
 
 def _judged(

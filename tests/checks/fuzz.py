@@ -1,0 +1,118 @@
+"""Feeds mutated files to the project's own parsers. Anything but a result or an LlmkitError is a finding.
+
+Run: python tests/checks/fuzz.py [SECONDS FOR EACH PARSER]
+"""
+
+import json
+import logging
+import random
+import sys
+import tempfile
+import time
+import traceback
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+import llmkit
+from llmkit.core.models.safetensors import read_index
+from llmkit.core.notes.front_matter import Note
+from llmkit.core.plan.footprint import Workload
+from llmkit.core.plan.header import parse_header
+from llmkit.core.plan.machine import Machine
+from llmkit.core.plan.memory import Shape
+from llmkit.core.plan.planner import Planner
+from llmkit.core.speech import rules
+from llmkit.core.speech.words import Passage
+from llmkit.core.tasks import dates, evidence, phrasing
+from llmkit.core.tasks.candidates import candidates
+from llmkit.core.text.layout import blocks
+from llmkit.core.text.mail import read_mail
+from support import tiny
+
+FOLDER = Path(tempfile.mkdtemp())
+TENSORS = json.dumps({"a": {"dtype": "F32", "shape": [2, 2], "data_offsets": [0, 16]}}).encode()
+TOKENS = [b"\xff" * 8, bytes(8), b"\n", b"\r", b"\t", b"- ", b": ", b"[", b"]", b"{", b'"', b"'", b"#", b"&a ", b"*a", b"!!"]
+TOKENS += [b"? ", b"|", b"---\n", b"-->", b"<i>", b"um ", b"`", b"99", b"\\", b"tags", b"=", b",", "\u2028".encode()]
+
+
+def gguf(data):
+    header = parse_header(lambda offset, size: data[offset : offset + size], 10**7, "model")
+    Planner(Workload(Shape.of(header)), Machine(2, 2**33), llmkit.EngineOptions(), llmkit.Settings()).decide()
+
+
+def safetensors(data):
+    (FOLDER / "model").write_bytes(data)
+    for tensor in read_index(FOLDER / "model").values():
+        tensor.read_float32()
+
+
+def front_matter(data):
+    note = Note(llmkit.decode_text(data))
+    assert isinstance(note.inline_tags, list) and note.with_tags(["new", "a: b"])
+
+
+def prose(data):
+    text = llmkit.decode_text(data)
+    for block in blocks(text):
+        passage = Passage(text, block)
+        assert passage.render() == text[passage.start : passage.end]
+        rules.drop_fillers(words := list(passage.words), "en")
+        rules.drop_stutters(words, "en")
+        assert passage.render().count("-->") >= sum(word.gap.count("-->") for word in passage.words)
+    for found in candidates(text):
+        assert found.quote in text
+        evidence.question(found.quote, in_meeting=False), phrasing.owner(found.quote, None)
+        if due := dates.find_due(found.quote):
+            dates.due_date(due, dates.date(2026, 1, 31))
+
+
+SEEDS = {
+    gguf: [tiny.write_model(FOLDER / f"{name}.gguf", name).read_bytes()[:8000] for name in ("gemma4", "qwen35")],
+    safetensors: [len(TENSORS).to_bytes(8, "little") + TENSORS + bytes(16)],
+    front_matter: [
+        b"---\ntitle: A\ntags:\n  - a\n  - 'b'\nx: |\n  y\n---\n#c",
+        b'---\ntags: [a, "b"]\nd: {e: 1}\n---\n',
+        b"---\ntags: a b\n---\n",
+        b'+++\ntags = ["a"] # b\n[taxonomies]\nc = 1\n+++\n',
+        b'{"tags": ["a"], "b": null}\n',
+    ],
+    prose: [
+        b"1\n00:00:01,000 --> 00:00:02,000\n<i>Um, so we, uh,</i>\n\n2\n00:00:02,000 --> 00:00:03,000\n- we go.\n",
+        b"WEBVTT\n\n00:01.000 --> 00:02.000\n<v A>Uh, the the end.\n",
+        b"# To do\n- [ ] Bo will pay by 30/1, the 31st or 2 Feb in 9 years.\n> A: um `x` [a](b)\n",
+    ],
+    (lambda data: read_mail(data, "mail")): [
+        b"From: A <a@b.c>\nDate: 1 May 2026 10:00 +0000\nContent-Type: multipart/mixed; boundary=x\n\n--x\n"
+        b"Content-Type: text/html; charset=utf-8\nContent-Transfer-Encoding: quoted-printable\n\n<p>H=C3=A9</p>\n--x--\n"
+    ],
+}
+
+
+def mutated(data, chance):
+    data = bytearray(data)
+    for _ in range(chance.choice([1, 1, 2, 5])):
+        at, new = chance.randrange(len(data) + 1), chance.choice([*TOKENS, b"", chance.randbytes(1), chance.randbytes(1)])
+        data[at : at + chance.choice([0, len(new), len(new), chance.randrange(9)])] = new
+    return bytes(data)
+
+
+if __name__ == "__main__":
+    logging.disable()
+    chance, findings = random.Random(0), set()
+    for parser, seeds in SEEDS.items():
+        end, count = time.monotonic() + float(*sys.argv[1:] or [60]), 0
+        while (started := time.monotonic()) < end:
+            data, count = mutated(chance.choice(seeds), chance), count + 1
+            try:
+                parser(data)
+                assert time.monotonic() - started < 3, "slow"
+            except llmkit.LlmkitError:
+                pass
+            except Exception as error:
+                place = traceback.extract_tb(error.__traceback__)[-1]
+                if (place.filename, place.lineno) not in findings:
+                    findings.add((place.filename, place.lineno))
+                    print(f"{place.filename}:{place.lineno}: {error!r:.100}\n  {data[:240]}")
+        print(f"{parser.__name__}: {count} inputs", flush=True)
+    sys.exit(bool(findings))
