@@ -16,7 +16,9 @@ DOCS = Path(__file__).parents[1] / "docs"
 
 
 def helps(command, name, parent=None):
-    context = command.context_class(command, info_name=name, parent=parent, terminal_width=110, **command.context_settings)
+    context = command.context_class(
+        command, info_name=name, parent=parent, terminal_width=110, **command.context_settings
+    )
     yield context.command_path, command.get_help(context)
     for child_name, child in getattr(command, "commands", {}).items():
         yield from helps(child, child_name, context)

@@ -68,12 +68,17 @@ class Context:
 
     def prepare(self, cells: int, tokens: int) -> None:
         """A short job ends sooner on the weights as they are mapped, and in half the memory."""
+        is_crowded = cells > self._params.max_repacked_ctx_size
+        self._may_repack &= not is_crowded
         repack = self._may_repack and self._computed_tokens + tokens >= _REPAYS_REPACKING_TOKENS
         if cells <= self.capacity and not repack:
             return
         cells = max(cells, self.capacity)
         with self._carried_over():
             self._free_context()
+            if is_crowded and self._model is not self._mapped_model:
+                self._model.close()
+                self._model = self._mapped_model
             if repack:
                 self._may_repack = False
                 with suppress(ModelError):  # The file may have been removed, and the mapped one still works.

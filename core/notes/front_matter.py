@@ -23,7 +23,8 @@ _LANGUAGES: dict[str, Callable[[str], Matter]] = {
 }
 _FENCES = {"---": "yaml", "= yaml =": "yaml", "+++": "toml", ";;;": "json"}
 _INLINE_TAG = re.compile(
-    r"`[^`]*`|\[\[.*?\]\]|<[^<>]*>|(?<!\S)#(?!(?=[a-f]*\d)(?:[\da-f]{3}){1,2}\b)([\w/-]*[^\W\d][\w/-]*)", re.IGNORECASE
+    r"`[^`]*`|\[\[[^][]*\]\]|<[^<>]*>|(?<!\S)#(?!(?=[a-f]*\d)(?:[\da-f]{3}){1,2}\b)([\w/-]*[^\W\d][\w/-]*)",
+    re.IGNORECASE,
 )
 
 

@@ -24,6 +24,8 @@ class Params:
     cache_type_v: CacheType
     repack: bool
     """Whether a long job copies the weights into the layout that this CPU multiplies fastest."""
+    max_repacked_ctx_size: int = 0
+    """Beyond this context, that copy gives way to the KV cache."""
     draft_gpu_layers: int = 0
     draft_tokens: int = 0
 

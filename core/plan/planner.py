@@ -145,13 +145,18 @@ class Planner:
         return self.ram_needed(params) - pageable <= self.ram_budget and used.vram.total() <= sum(self.vram_budgets)
 
     def _completed(self, params: Params, paged: int) -> Params:
-        def largest_context(size: int) -> int:
+        def largest_context(params: Params, size: int) -> int:
             sizes = (size for size in context_sizes(size) if self._fits(replace(params, ctx_size=size), paged=0))
             return max(params.ctx_size, next(sizes, 0))
 
-        ctx_size = largest_context(self.wanted.ctx_size)
-        max_ctx_size = ctx_size if self.options.ctx else largest_context(self.trained_context)
-        params = replace(params, ctx_size=ctx_size, max_ctx_size=max_ctx_size)
+        ctx_size = largest_context(params, self.wanted.ctx_size)
+        ceiling = ctx_size if self.options.ctx else self.trained_context
+        params = replace(
+            params,
+            ctx_size=ctx_size,
+            max_ctx_size=largest_context(replace(params, repack=False), ceiling),
+            max_repacked_ctx_size=largest_context(params, ceiling) * params.repack,
+        )
         if params.gpu_layers > len(self.workload.model.layers) and not self.options.threads:
             threads = min(params.threads, _GPU_THREADS)
             params = replace(params, threads=threads, threads_batch=threads)

@@ -102,7 +102,8 @@ def _estimate(planner: Planner, params: Params, *, fits: bool) -> Estimate:
         paged_bytes=max(0, planner.ram_needed(params) - planner.ram_budget) * read_share * fits,
     )
     others = {
-        size: planner.footprint(replace(params, ctx_size=size)) for size in context_sizes(planner.trained_context)
+        size: planner.footprint(replace(params, ctx_size=size, repack=size <= params.max_repacked_ctx_size))
+        for size in context_sizes(planner.trained_context)
     }
     return Estimate(
         ram_mb=mib(used.ram.total()),

@@ -16,7 +16,7 @@ _PROBE_BYTES = 512 * 2**20  # Well beyond any processor's cache.
 _TRIALS = 4
 _GPU_BYTES_PER_SECOND, _SHARED_GPU_BYTES_PER_SECOND, _SSD_BYTES_PER_SECOND = 400e9, 120e9, 1.5e9
 _LAYER_SECONDS = 90e-6
-_LOW, _HIGH = 0.6, 1.2
+_LOW, _HIGH = 0.53, 1.06
 
 
 def tokens_per_second(

@@ -10,6 +10,11 @@ from llmkit.core.text.layout import Block
 _LONGEST_REPEAT = 6
 _ASIDES = (["you", "know"], ["like"])
 _DANGLING = lexicon.ARTICLES | {"of", "to", "for", "with", "from", "at", "into", "as", "than"}
+_SPEAKERS = {"i", "we"}
+_EMPHATIC = lexicon.OPENERS | set(
+    "very really much many far long big little tiny huge bad good great old way too ever more pretty please sorry "
+    "bye blah knock night chop hush hear now come wait quick slowly again yum tut win cha can choo beep".split()
+)
 _CHAIN_LINKS = {"and", "or", "by", "after", "to", "upon", "on"}
 # A clause can end in one of these and the next begin with it: "I like it, it works", "log in in the morning".
 _MEANT_TWICE = {"it", "you", "that", "this", "there", "is", "was", "in", "on", "by", "about", "over", "through", "her"}
@@ -60,7 +65,9 @@ def _aside_length(words: list[Word], at: int) -> int:
     """A "you know" or "like" that commas set off, or an "I mean" that opens a sentence."""
     opens = not at or words[at - 1].ends_sentence
     if opens or words[at - 1].mark == "," or words[at].hesitated or words[at - 1].key in ("and", "but", "so"):
-        for aside in (*_ASIDES, *[["i", "mean"]] * (not at)):
+        # Before a new clause it only explains. Before anything else it may correct the last sentence.
+        explains = opens and (not at or any(lexicon.is_function_word(word.key) for word in words[at + 2 : at + 3]))
+        for aside in (*_ASIDES, *[["i", "mean"]] * explains):
             found = words[at : at + len(aside)]
             if [word.key for word in found] == aside and found[-1].mark == ",":
                 return len(aside)
@@ -83,6 +90,9 @@ def _repeat_length(words: list[Word], at: int, language: str) -> int:
         is_chain = is_chain or (keys[0] in _CHAIN_LINKS and at > 0 and words[at - 1].key == keys[-1])
         common = lexicon.NEVER_DOUBLED.get(language, frozenset())
         has_glue = any(key in common or (language == "en" and lexicon.is_function_word(key)) for key in keys)
+        has_glue = has_glue or (
+            first[-1].mark == "," and all(word.text.islower() for word in second) and keys[0] not in _EMPHATIC
+        )
         if length > 1 and has_glue and not is_chain and not any(map(lexicon.is_number, keys)):
             return length
     return 0
@@ -95,16 +105,40 @@ def _is_stutter(words: list[Word], at: int, language: str) -> bool:
         return False  # "Plan A a week ago", "ask Will, will you".
     if word.key in lexicon.NEVER_DOUBLED.get(language, ()):
         return True
-    if language != "en" or not lexicon.is_function_word(word.key):
+    if language != "en":
         return False
+    if not lexicon.is_function_word(word.key):
+        is_meant = (
+            word.key in _EMPHATIC or len(word.key) < 3 or lexicon.is_number(word.key) or lexicon.is_negation(word.key)
+        )
+        is_broken_off = again.hesitated or again.key != word.key or (not word.mark and again.text.islower())
+        return is_broken_off and not is_meant
     thrice = [third.key for third in words[at + 2 : at + 3]] == [word.key]
     if word.key not in _MEANT_TWICE or thrice or again.hesitated or word.mark in ("-", "—"):
         return True
+    if word.mark == "," and word.key in ("that", "is", "was"):
+        return not any(third.key in lexicon.AUXILIARIES for third in words[at + 2 : at + 3]) or opens_clause
     if word.key in ("it", "you", "this", "that", "there", "these", "those", "her", "his"):
         return opens_clause or (at > 0 and words[at - 1].key in ("think", "guess", "know") and word.mark == ",")
     if word.key in ("is", "was"):
         return not any(earlier.key in ("what", "all", "who") for earlier in words[max(0, at - 5) : at])
     return word.mark == "," and word.key != "do"
+
+
+def _is_abandoned(words: list[Word], at: int) -> bool:
+    """An article or a subject that the speaker pauses on, and then says anew or leaves behind."""
+    word, following = words[at], words[at + 1 : at + 6]
+    if not following or not (word.mark == "," or (not word.mark and following[0].hesitated)) or word.text == "A":
+        return False
+    stems = [other.key.partition("'")[0] for other in following]
+    if word.key in ("a", "an", "the"):
+        return stems[0] in lexicon.ARTICLES | {"another", "one", "this", "that"} or (
+            word.mark == "," and word.key in stems[:3]
+        )
+    is_restarted = stems[0] in _SPEAKERS or (
+        word.mark == "," and word.key in stems and lexicon.is_function_word(stems[0])
+    )
+    return word.key in _SPEAKERS and is_restarted and (not at or words[at - 1].key not in ("and", "or", "than"))
 
 
 def _false_start_length(words: list[Word], at: int, language: str) -> int:
@@ -114,6 +148,8 @@ def _false_start_length(words: list[Word], at: int, language: str) -> int:
         is_broken = re.fullmatch("-+|—|–", word.trail.rstrip(",")) and word.key not in lexicon.OPENERS
         if is_broken or (language == "en" and word.key in ("th", "wh")):
             return 1
+    if language == "en" and _is_abandoned(words, at):
+        return 1
     for length in (2, 3) if language == "en" else ():
         if at + length < len(words) and words[at + length].key == word.key:
             *first, last = words[at : at + length]

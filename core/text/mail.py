@@ -30,7 +30,7 @@ def read_mail(data: bytes, name: str) -> Document:
     if not (body := message.get_body(("plain", "html"))):
         raise InputError(f"{name} has no text part; save its attachment and give that instead")
     payload = cast(bytes, body.get_payload(decode=True) or b"")
-    with suppress(LookupError, UnicodeDecodeError):  # A missing or wrong charset is common, and is then guessed.
+    with suppress(LookupError, ValueError):  # A missing or wrong charset is common, and is then guessed.
         charset = body.get_content_charset("utf-8")
         payload = payload.decode("cp1252" if charset == "iso-8859-1" else charset).encode()
     text = decode_text(payload, name)

@@ -13,7 +13,7 @@ import jinja2.parser
 import jinja2.sandbox
 
 from llmkit.core.errors import UsageError
-from llmkit.core.request import Message, Tool
+from llmkit.core.request import Message, Tool, ToolCall
 from llmkit.core.text import tool_text
 
 _PROBE = "llmkit-probe"
@@ -54,7 +54,20 @@ class ChatTemplate:
     @cached_property
     def tool_opener(self) -> str | None:
         """What begins a tool call in this template's own format, if it has one that llmkit can recognise."""
-        return next((opener for opener in tool_text.OPENERS if opener in self.source and "tools" in self.source), None)
+        opener = next((opener for opener in tool_text.OPENERS if opener in self.source), None)
+        call = ToolCall("probe", {"value": f"{_PROBE}-call"})
+        turns = [
+            Message("user", "Hi"),
+            Message("assistant", "", [call]),
+            Message("tool", f"{_PROBE}-result", answers=call),
+        ]
+        tool = Tool(
+            "probe",
+            f"{_PROBE}-tool",
+            {"type": "object", "properties": {"value": {"type": "string", "description": ""}}},
+        )
+        text = opener and self._probe(turns, tools=[tool_text.declaration(tool)])
+        return opener if text and all(f"{_PROBE}-{part}" in text for part in ("tool", "call", "result")) else None
 
     @cached_property
     def _compiled(self) -> jinja2.Template:
@@ -68,11 +81,14 @@ class ChatTemplate:
     @cached_property
     def _has_system_role(self) -> bool:
         """Some templates refuse a system message, and some leave it out without a word."""
-        messages = [{"role": "system", "content": _PROBE}, {"role": "user", "content": "Hello"}]
+        return _PROBE in self._probe([Message("system", _PROBE), Message("user", "Hello")])
+
+    def _probe(self, messages: Sequence[Message], **values: Any) -> str:
         try:
-            return _PROBE in self._compiled.render(messages=messages, add_generation_prompt=True, **self._tokens)
+            mappings = list(map(tool_text.as_mapping, messages))
+            return self._compiled.render(messages=mappings, add_generation_prompt=True, **self._tokens, **values)
         except Exception:
-            return False
+            return ""
 
 
 def _fold_system(messages: Sequence[Message]) -> list[Message]:

@@ -32,7 +32,24 @@ from support import tiny
 
 FOLDER = Path(tempfile.mkdtemp())
 TENSORS = json.dumps({"a": {"dtype": "F32", "shape": [2, 2], "data_offsets": [0, 16]}}).encode()
-TOKENS = [b"\xff" * 8, bytes(8), b"\n", b"\r", b"\t", b"- ", b": ", b"[", b"]", b"{", b'"', b"'", b"#", b"&a ", b"*a", b"!!"]
+TOKENS = [
+    b"\xff" * 8,
+    bytes(8),
+    b"\n",
+    b"\r",
+    b"\t",
+    b"- ",
+    b": ",
+    b"[",
+    b"]",
+    b"{",
+    b'"',
+    b"'",
+    b"#",
+    b"&a ",
+    b"*a",
+    b"!!",
+]
 TOKENS += [b"? ", b"|", b"---\n", b"-->", b"<i>", b"um ", b"`", b"99", b"\\", b"tags", b"=", b",", "\u2028".encode()]
 
 
@@ -84,7 +101,8 @@ SEEDS = {
     ],
     (lambda data: read_mail(data, "mail")): [
         b"From: A <a@b.c>\nDate: 1 May 2026 10:00 +0000\nContent-Type: multipart/mixed; boundary=x\n\n--x\n"
-        b"Content-Type: text/html; charset=utf-8\nContent-Transfer-Encoding: quoted-printable\n\n<p>H=C3=A9</p>\n--x--\n"
+        b"Content-Type: text/html; charset=utf-8\nContent-Transfer-Encoding: quoted-printable\n\n"
+        b"<p>H=C3=A9</p>\n--x--\n"
     ],
 }
 
@@ -92,7 +110,10 @@ SEEDS = {
 def mutated(data, chance):
     data = bytearray(data)
     for _ in range(chance.choice([1, 1, 2, 5])):
-        at, new = chance.randrange(len(data) + 1), chance.choice([*TOKENS, b"", chance.randbytes(1), chance.randbytes(1)])
+        at, new = (
+            chance.randrange(len(data) + 1),
+            chance.choice([*TOKENS, b"", chance.randbytes(1), chance.randbytes(1)]),
+        )
         data[at : at + chance.choice([0, len(new), len(new), chance.randrange(9)])] = new
     return bytes(data)
 

@@ -54,7 +54,9 @@ def write_tokenizer(folder, kind):
 
 def check_family(folder, family, kind, extra):
     size, ids = write_tokenizer(folder, kind)
-    config = transformers.AutoConfig.for_model(family, vocab_size=size, bos_token_id=1, eos_token_id=2, **SIZES, **extra)
+    config = transformers.AutoConfig.for_model(
+        family, vocab_size=size, bos_token_id=1, eos_token_id=2, **SIZES, **extra
+    )
     original = transformers.AutoModelForCausalLM.from_config(config).eval()
     for name, values in original.named_parameters():
         values.data += 0.2 * torch.randn_like(values) * ("bias" in name or "norm" in name)
@@ -72,7 +74,10 @@ def check_minilm():
     repo = "sentence-transformers/all-MiniLM-L6-v2"
     embedder = Embedder(llmkit.pull("minilm").path, 1)
     folder = Path(hf_hub_download(repo, "config.json")).parent
-    tokenizer, original = transformers.AutoTokenizer.from_pretrained(folder), transformers.AutoModel.from_pretrained(folder)
+    tokenizer, original = (
+        transformers.AutoTokenizer.from_pretrained(folder),
+        transformers.AutoModel.from_pretrained(folder),
+    )
     cosines = []
     for text in (TEXT, "bread", "# Notes\n\n`git rebase -i` rewrites HISTORY; see https://example.org/a_b."):
         vector = original(**tokenizer(text, return_tensors="pt")).last_hidden_state[0].mean(0).detach().numpy()

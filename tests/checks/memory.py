@@ -41,7 +41,11 @@ if __name__ == "__main__":
             planned, peak = estimate["ram_mb"], peak_mb(model, ctx)
             missed |= abs(planned - peak) > max(30, 0.05 * peak)
             print(f"{model} at {ctx}: planned {planned} MiB, peak {peak:.0f} ({planned / peak - 1:+.1%})", flush=True)
-        low, high, speed = estimate["tokens_per_second_min"], estimate["tokens_per_second_max"], tokens_per_second(model)
+        low, high, speed = (
+            estimate["tokens_per_second_min"],
+            estimate["tokens_per_second_max"],
+            tokens_per_second(model),
+        )
         missed |= not low <= speed <= high
         print(f"{model}: planned {low} to {high} tokens/s, measured {speed:.1f}", flush=True)
     sys.exit(missed)

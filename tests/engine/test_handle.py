@@ -156,9 +156,9 @@ def test_a_call_that_the_model_opens_itself_is_held_to_the_schema(tiny_model, mo
 def test_tools_go_through_a_template_that_knows_them_and_otherwise_into_the_text():
     call = ToolCall("weather", {"city": "Oslo"})
     messages = [Message("user", "Hi"), Message("assistant", "", [call]), Message("tool", "rain", answers=call)]
-    knowing = "{{ tools[0].function.name }}<tool_call>"
-    knowing += "{{ messages[1].tool_calls[0].function.arguments.city }}{{ messages[2].role }}"
-    assert ChatTemplate(knowing).render(messages, tools=[WEATHER]) == "weather<tool_call>Oslotool"
+    knowing = "{{ tools[0].function.description }}<tool_call>{{ messages[1].tool_calls[0].function.arguments }}"
+    assert ChatTemplate(knowing + "{{ messages[2].content }}").render(messages, tools=[WEATHER]).endswith("'Oslo'}rain")
+    assert ChatTemplate(knowing).tool_opener is None  # It would lose the result.
     plain = ChatTemplate(tiny.CHATML).render(messages, tools=[WEATHER])
     assert '<tool_call>{"name": "weather", "arguments": {"city": "Oslo"}}</tool_call>' in plain
     assert "user\n<tool_response>rain</tool_response>" in plain and "Today's weather" in plain

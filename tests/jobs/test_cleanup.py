@@ -23,6 +23,7 @@ def words(text):
         ("Um, we will not, uh, open on Mondays.", "We will not open on Mondays."),
         ("Well, uh, the the tank holds 1,200 litres.", "Well, the tank holds 1,200 litres."),
         ("We can, we can try th- the other door, you know, later.", "We can try the other door later."),
+        ("Done. I mean, we have a, another boiler boiler now.", "Done. We have another boiler now."),
         ("It's, it's fine, um.", "It's fine."),
         ("Buy apples, um, pears and plums.", "Buy apples, pears and plums."),
         ('She said "um, yes" (uh, twice).', 'She said "yes" (twice).'),
@@ -41,6 +42,7 @@ def test_rules_need_no_model(said, meant):
     "text",
     [
         "She had had enough, and I know that that is very very true.",
+        "I bought milk, milk is cheap. We, as you know, sell it. A long long time. Bye bye.",
         "The code is 4 4 7, or five five two.",
         "We tried over and over and over in Bora Bora.",
         "I like it, it works. Log in in the morning.",

@@ -2,6 +2,7 @@ import re
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import gguf
 import pytest
@@ -57,7 +58,7 @@ def test_a_plan_always_fits_and_says_what_it_lowered(ram, vram, ctx):
         assert subject.ram_needed(subject.least) > subject.ram_budget
         return
     for size in (params.ctx_size, params.max_ctx_size):
-        used = subject.footprint(replace(params, ctx_size=size))
+        used = subject.footprint(replace(params, ctx_size=size, repack=size <= params.max_repacked_ctx_size))
         assert used.ram.total() <= subject.ram_budget and used.vram.total() <= 0.9 * vram * GIB
     assert params.ctx_size == ctx or (params.ctx_size >= 512 and params.ctx_size.bit_count() == 1)
     assert [warning.field for warning in adjustments(subject, params)] == ["ctx_size"] * (
@@ -122,9 +123,13 @@ def test_a_token_reads_only_the_experts_that_it_uses(tiny_models):
     assert layer.weight_bytes - layer.read_bytes == 6 * 3 * tiny.WIDTH * tiny.HIDDEN * 4
 
 
-def test_the_header_agrees_with_the_gguf_library(tiny_model):
-    expected = {tensor.name: tensor.n_bytes for tensor in gguf.GGUFReader(tiny_model).tensors}
-    assert {tensor.name: tensor.size_bytes for tensor in read_header(tiny_model).tensors} == expected
+@pytest.mark.parametrize("odd_token", ["plain", "tokenizer.ggml.merges", "x" * 300, "\0" * 9, ""])
+def test_the_header_agrees_with_the_gguf_library(odd_token, monkeypatch):
+    monkeypatch.setattr(tiny, "TAGS", [odd_token])
+    model = tiny.write_model(Path("m.gguf"), spare_tokens=2000)
+    header, oracle = read_header(model), gguf.GGUFReader(model)
+    assert {t.name: t.size_bytes for t in header.tensors} == {t.name: t.n_bytes for t in oracle.tensors}
+    assert header.vocabulary_size == len(oracle.fields["tokenizer.ggml.tokens"].data)
 
 
 def test_the_plan_is_what_the_engine_uses(tiny_models):

@@ -56,3 +56,9 @@ def test_a_folder_is_walked_in_order_without_hidden_and_ignored_files():
 def test_a_vocabulary_is_read_as_people_write_it():
     Path("v.txt").write_text('# my tags\r\n #work \r\n\r\n- c#\r\n"a, b",\r\n', encoding="utf-16")
     assert read_vocabulary("v.txt") == ["work", "c#", "a, b"]
+
+
+@pytest.mark.parametrize("charset", [b"unheard-of", b"us-ascii", b"ut\0f"])
+def test_a_mails_wrong_charset_is_guessed(charset):
+    Path("m.eml").write_bytes(b"Content-Type: text/plain; charset=" + charset + "\n\nCafé".encode())
+    assert read_document("m.eml").text == "Café\n"
