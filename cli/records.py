@@ -102,7 +102,7 @@ class RecordFormat:
             return Record(name, error, kept)
 
     def _kept(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        return {name: values[name] for name in map(str.strip, (self.keep or "").split(",")) if name in values}
+        return {name: values[name] for name in map(str.strip, (self.keep or "").split(",")) if name and name in values}
 
     def _text(self, values: Mapping[str, Any], number: int) -> str:
         def fill(found: re.Match[str]) -> str:

@@ -87,7 +87,7 @@ class Table:
             for cells, self._separator in sorted(splits, key=lambda split: -len(split[0])):
                 if wanted <= {cell.strip().lower() for cell in cells}:
                     if any(not earlier.lower().startswith("sep=") for earlier in seen):
-                        output.notice(f"the {len(seen)} lines above the table's header are left out")
+                        output.notice("what stands above the table's header is left out")
                     self.header = cells
                     return True
             seen.append(line)

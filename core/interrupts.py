@@ -10,6 +10,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 
+class _Noted(list[int]):
+    def __call__(self, number: int, frame: object) -> None:
+        self.append(number)
+
+
 @contextmanager
 def deferred_interrupt() -> Iterator[Callable[[], bool]]:
     """Yield a function that says whether Ctrl-C has been pressed since the block began."""
@@ -17,8 +22,11 @@ def deferred_interrupt() -> Iterator[Callable[[], bool]]:
     if threading.current_thread() is not threading.main_thread() or not callable(handler):
         yield lambda: False
         return
-    received: list[int] = []
-    signal.signal(signal.SIGINT, lambda number, frame: received.append(number))
+    if isinstance(handler, _Noted):  # An enclosing block sees to it, and must hear of it at once.
+        yield lambda: bool(handler)
+        return
+    received = _Noted()
+    signal.signal(signal.SIGINT, received)
     try:
         yield lambda: bool(received)
     finally:

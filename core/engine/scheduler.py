@@ -22,6 +22,7 @@ from llmkit.core.notices import Tracer
 from llmkit.core.plan.params import MIN_CONTEXT, Params
 
 _LOOK_AHEAD = 16
+_CELL_STEP = 256
 _SPARE_CELLS = 16  # For each sequence, so that one is not admitted only to be preempted at once.
 _WORTH_WAITING_TOKENS = 3  # About what one more step costs.
 _WORTH_SNAPSHOT_TOKENS = 8
@@ -224,7 +225,7 @@ class Scheduler:
         coming = list(islice(self._waiting, self._params.parallel - len(self._running)))
         sequences = self._with_running(coming)
         likely = self._cells_for(*coming) + sum(sequence.likely_growth for sequence in sequences)
-        size = max(MIN_CONTEXT, 1 << (max(cells, likely) - 1).bit_length()) if cells > before else before
+        size = -(-max(MIN_CONTEXT, cells, likely, 2 * before) // _CELL_STEP) * _CELL_STEP if cells > before else before
         ready = max([0, *(len(running.slot.tokens) for running in self._running), *(s.savable for s in coming)])
         self._backend.prepare(min(size, max(limit, self._cell_limit())), likely - ready - _SPARE_CELLS * len(sequences))
         if self._backend.capacity > before:

@@ -11,6 +11,7 @@ from llmkit.core.request import Completion, Score
 from llmkit.core.sampling import Sampling
 from llmkit.core.speech import lexicon
 from llmkit.core.speech.rules import tidied
+from llmkit.core.speech.words import capitalised
 from llmkit.core.tasks import dates, evidence, phrasing
 from llmkit.core.tasks.candidates import Candidate, candidates
 from llmkit.core.tasks.feedback import Feedback, folded
@@ -76,7 +77,9 @@ class ExtractTasks(Job[tuple[Task, ...]]):
         prompt, yes, no = FewShot.load(question.prompt), question.yes, question.no
         labelled = [(example, yes) for example, _ in self._feedback.follow] + [(e, no) for e in self._feedback.avoid]
         prompt = prompt.guided("".join(prompt.example(*pair) for pair in labelled) + self._feedback.advice)
-        scores: list[list[Score]] = yield [prompt.score(text, [f" {yes}", f" {no}"])]
+        scores: list[list[Score]] = yield [
+            prompt.score(capitalised(text) + "." * text[-1].isalnum(), [f" {yes}", f" {no}"])
+        ]
         return scores[0][0].logprob - scores[0][1].logprob + question.prior > 0
 
     def _wording(self, text: str, candidate: Candidate) -> Steps[str]:

@@ -27,12 +27,14 @@ _MENTION_WEIGHT = 1.5
 _LEAST_SCORE = -8.5  # A tag less likely than this fits no better than any word would.
 _NEAR_THE_BEST = 1.5
 _SIGN_WEIGHT = 3.0
+_INTENT_BIAS = {"task": -0.7, "reference": 0.4}  # The model leans to the first kind that the prompt lists.
 _INTENT_SIGNS = {
     name: re.compile(pattern, re.IGNORECASE)
     for name, pattern in {
         "task": r"\b(?:need to|have to|must|remember to|don't forget|to-?do|please)\b|\[ \]",
         "idea": r"\b(?:idea|what if|how about|maybe|could|might|would be (?:nice|great|fun))\b",
-        "question": r"^(?!what if|how about|(?:can|could|would|will) you).*[?？]$|\bi wonder\b",
+        "question": r"^(?!what if|how about|(?:can|could|would|will) you).*[?？]$|\bi wonder\b"
+        r"|^(?:why|how|what|when|where|who) (?:is|are|do|does|did|can|should)\b",
         "decision": r"\b(?:decided|decision|agreed|chose|settled on|go(?:ing)? with)\b",
         "journal": r"\b(?:today|yesterday|this morning|last night|felt)\b",
     }.items()
@@ -119,7 +121,10 @@ def _intent_odds(text: str) -> dict[str, float]:
     """How much the wording speaks for each intent: by the share of the sentences that sound like it."""
     parts = [part.strip() for part in sentences(text[:4000])]
     shares = {name: sum(bool(sign.search(part)) for part in parts) / len(parts) for name, sign in _INTENT_SIGNS.items()}
-    return {name: math.exp(_SIGN_WEIGHT * shares.get(name, 0) ** 0.5) for name in get_args(Intent)}
+    return {
+        name: math.exp(_SIGN_WEIGHT * shares.get(name, 0) ** 0.5 + _INTENT_BIAS.get(name, 0))
+        for name in get_args(Intent)
+    }
 
 
 def _spellings(tag: str) -> list[str]:

@@ -19,6 +19,7 @@ from llmkit.core.constraint import Logits
 from llmkit.core.errors import DoesNotFitError, InferenceError, ModelError
 from llmkit.core.files import state_dir
 from llmkit.core.native.backend import AbortedError, CacheFullError, Chunk
+from llmkit.core.native.compute_thread import compute
 from llmkit.core.native.huge_pages import huge_pages
 from llmkit.core.native.library import first_error, forget_errors, llama
 from llmkit.core.native.model import Model
@@ -98,7 +99,7 @@ class Context:
         callback = llama.ggml_abort_callback((lambda _: abort()) if abortable else 0)
         llama.llama_set_abort_callback(self._context, callback, None)
         forget_errors()
-        status = llama.llama_process(self._context, llama.LLAMA_PROCESS_TYPE_DECODE, self._batch)
+        status = compute(lambda: llama.llama_process(self._context, llama.LLAMA_PROCESS_TYPE_DECODE, self._batch))
         llama.llama_synchronize(self._context)
         if status == _NO_ROOM:
             raise CacheFullError

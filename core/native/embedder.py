@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from llmkit.core.errors import InferenceError, ModelError
+from llmkit.core.native.compute_thread import compute
 from llmkit.core.native.library import first_error, forget_errors, llama
 from llmkit.core.native.model import Model
 from llmkit.core.plan.load import LoadWatch
@@ -57,7 +58,7 @@ class Embedder:
             llama.llama_batch_ext_set_pos(self._batch, row, ctypes.byref(ctypes.c_int32(position)))
             llama.llama_batch_ext_set_output_logits(self._batch, row, True)
         forget_errors()
-        failed = llama.llama_process(self._context, llama.LLAMA_PROCESS_TYPE_ENCODE, self._batch)
+        failed = compute(lambda: llama.llama_process(self._context, llama.LLAMA_PROCESS_TYPE_ENCODE, self._batch))
         if failed or not (values := llama.llama_get_embeddings_seq(self._context, 0)):
             raise InferenceError(f"the embedding failed: {first_error()}; pull the model again")
         return np.array(values[: llama.llama_model_n_embd(self._model.pointer)], np.float32)

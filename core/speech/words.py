@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
+from unicodedata import normalize
 
 from llmkit.core.text.chunking import ABBREVIATION
 from llmkit.core.text.layout import Block
@@ -52,7 +53,10 @@ class Word:
     @property
     def is_plain(self) -> bool:
         """Whether it is an ordinary word, whose case means nothing, unlike code, an address or `iPhone`."""
-        return bool(re.fullmatch(r"[^\W\d_]+(?:['’-][^\W\d_]+)*", self.text)) and self.text[1:] == self.text[1:].lower()
+        return (
+            bool(re.fullmatch(r"[^\W\d_]+(?:['’-][^\W\d_]+)*", normalize("NFC", self.text)))
+            and self.text[1:] == self.text[1:].lower()
+        )
 
     def set_mark(self, mark: str) -> None:
         closers = "".join(part for part in re.findall(rf"{_TAG}|\S", self.trail) if part not in MARKS)
@@ -88,7 +92,7 @@ class Passage:
                 body = found["body"]
                 text = body if re.fullmatch(_LITERAL, body) else body.rstrip(MARKS + _CLOSERS) or body
                 trail, at = body[len(text) :] + found["trail"], found.start("body")
-                gap, key = source[self.end : found.start()], text.lower().replace("’", "'")
+                gap, key = source[self.end : found.start()], normalize("NFC", text).lower().replace("’", "'")
                 self.words.append(Word(at, at + len(text), gap, found["lead"], text, trail, key))
                 self.end = found.end()
 

@@ -43,7 +43,9 @@ def question(text: str, *, in_meeting: bool) -> Question | None:
         return Question("assignment_or_not", "action", "talk", 1.3 + 1.5 * (is_dated or bool(_LATER_WORK.search(text))))
     is_asking, has_action = bool(phrasing.REQUEST.search(text)), bool(phrasing.imperative(text))
     if not is_english or ((has_action or _NEED.search(text)) and not phrasing.ASKING.search(text)):
-        return Question("promise_or_not", "action", "info", -2.0 + is_asking + has_action + 0.5 * is_dated)
+        is_named, is_reminder = bool(phrasing.owner(text, None)), bool(phrasing.REMINDER.match(text))
+        signs = is_asking + has_action + is_named + 2 * is_reminder + 0.5 * is_dated
+        return Question("promise_or_not", "action", "info", signs - 2 if is_english else -0.5)
     return Question(
         "request_or_not", "request", "statement", 0.3 + is_asking + 0.7 * bool(_PERSONAL_QUESTION.search(text))
     )

@@ -16,7 +16,7 @@ _OPENERS = r"(?:(?:and|also|then|so|oh|ok|okay|well|now|but|finally|plus|hey|hi|
 _REMINDER = r"remember to|remind me to|do(?:n['’]?t| not) forget to|make sure (?:to|you)|be sure to|need to"
 _ASKING = r"(?:can|could|would|will) (?:you|someone|somebody)|please|kindly"
 _FORMS = (
-    rf"(?:(?P<addressed>{_NAME})[,:]? )?(?:{_ASKING}|you(?:{_SHORT_DUTY}| {_ADVERBS}(?:{_DUTY})))",
+    rf"(?:(?P<addressed>{_NAME})(?:[,:] | (?!you)))?(?:{_ASKING}|you(?:{_SHORT_DUTY}| {_ADVERBS}(?:{_DUTY})))",
     rf"(?:(?P<self>i)|we)(?:{_SHORT_DUTY}| {_ADVERBS}(?:{_DUTY}))",
     rf"{_REMINDER}|let['’]?s",
     rf"(?P<named>{_NAME}),? {_ADVERBS}(?:{_DUTY}|(?P<minuted>to))",
@@ -27,6 +27,19 @@ _LEAD_IN = re.compile(
     re.IGNORECASE,
 )
 _NOT_NAMES = lexicon.FUNCTION_WORDS | lexicon.OPENERS | lexicon.WEEKDAYS
+_NOT_NAMES |= {
+    "since",
+    "once",
+    "until",
+    "otherwise",
+    "meanwhile",
+    "perhaps",
+    "hopefully",
+    "next",
+    "later",
+    "all",
+    "just",
+}
 _NOT_NAMES |= {"someone", "somebody", "everyone", "nobody", "maybe", "please", "today", "tomorrow", "remember", "need"}
 _PLEASANTRY = re.compile(
     r"\b(?:do(?: not|n['’]t) hesitate|feel free|find (?:the )?(?:attached|enclosed)"
@@ -40,6 +53,7 @@ _NOT_NEEDED = re.compile(
     r"|already (?:did|done|paid|sent|bought|\w+ed))",
     re.IGNORECASE,
 )
+REMINDER = re.compile(rf"^{_OPENERS}(?:{_REMINDER})\b", re.IGNORECASE)
 ASKING = re.compile(rf"\b(?:{_ASKING}|let (?:me|us) know|let['’]?s)\b|\?", re.IGNORECASE)
 REQUEST = re.compile(
     rf"\b(?:{_ASKING}|{_REMINDER}|let (?:me|us) know|let['’]?s|(?:i|we|you) {_ADVERBS}(?:have to|must|should)"

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from os import PathLike
+from unicodedata import normalize
 
 from llmkit.core.errors import UsageError
 from llmkit.core.text.decoding import read_text
@@ -23,7 +24,7 @@ def read_vocabulary(path: str | PathLike[str]) -> list[str]:
 
 
 def words(text: str) -> list[str]:
-    found = re.findall(r"[^\W_]+[+#]*", text.casefold())
+    found = re.findall(r"[^\W_]+[+#]*", normalize("NFKC", text).casefold())
     return [re.sub(r"(?:(?<=o)es|(?<=[^su])s)$", "", word) if len(word) > 3 else word for word in found]
 
 

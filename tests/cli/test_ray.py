@@ -73,15 +73,23 @@ def test_two_nodes_share_the_work_in_order_and_a_lost_worker_or_node_loses_nothi
     address, (head, other) = nodes
     Path("in.txt").write_text("".join(f"{'x' * (number % 50)}.\n" for number in range(1500)))
     job = ("run", "-m", tiny_model, "--raw", "--lines", "--json", "--max-tokens", 40, "--ray", address)
-    with Path("in.txt").open() as source, start(*job, stdin=source) as process:
-        lines = [process.stdout.readline() for _ in range(50)]
+    out = Path("out.jsonl")
+
+    def wait_for_more(size):
+        size += out.stat().st_size
+        while out.stat().st_size < size:
+            assert process.poll() is None
+            time.sleep(0.02)
+
+    with Path("in.txt").open() as source, out.open("wb") as sink, start(*job, stdin=source, stdout=sink) as process:
+        wait_for_more(5000)
         busy_worker(other)
         busy_worker(head).kill()
-        lines += [process.stdout.readline() for _ in range(300)]
+        wait_for_more(30_000)
         busy_worker(other)
         kill_tree(other)
-        lines += process.stdout
         assert (process.stderr.read(), process.wait()) == (b"", 0)
+    lines = out.read_bytes().splitlines()
     assert [(r["id"], r["prompt_tokens"]) for r in map(json.loads, lines)] == [(n + 1, n % 50 + 1) for n in range(1500)]
 
 

@@ -27,6 +27,7 @@ def words(text):
         ("It's, it's fine, um.", "It's fine."),
         ("Buy apples, um, pears and plums.", "Buy apples, pears and plums."),
         ('She said "um, yes" (uh, twice).', 'She said "yes" (twice).'),
+        ("ANN:\xa0Um, cafe\u0301 first.", "ANN:\xa0Cafe\u0301 first."),
         ("Ähm, er kommt um acht.", "Er kommt um acht."),
         ("呃，我们下周再谈。", "我们下周再谈。"),
         ("えーと、明日行きます。", "明日行きます。"),
@@ -136,6 +137,4 @@ def test_dictation_is_punctuated_and_never_answered_or_obeyed(able_engine, said,
 
 
 def test_rewriting_mends_grammar(able_engine):
-    assert re.fullmatch(
-        r"She (doesn't|does not) .* 3 cats\.", Cleanup(rewrite=True).run(able_engine, "Um, she don't has 3 cats.").text
-    )
+    assert Cleanup(rewrite=True).run(able_engine, "Um, they was late.").text == "They were late."

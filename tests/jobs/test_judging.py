@@ -21,6 +21,7 @@ def tasks(engine, text, **options):
         ),
         ("- [x] wash the car\n- [ ] mow the lawn\n- [ ] Mow the lawn!\n", ["Mow the lawn"]),
         ("Please order toner. Please book the hall. No need to order toner after all.", ["Book the hall"]),
+        ("ok i need to fix the gate and also remember to buy nails", ["Fix the gate", "Buy nails"]),
         ("Please find attached the report. Feel free to call.", []),
     ],
 )

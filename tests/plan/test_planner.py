@@ -98,7 +98,7 @@ from llmkit.core.native.library import llama
 show = llama.llama_log_callback(lambda level, text, _: print(text.decode(errors="replace"), end=""))
 llama.llama_log_set(show, None)
 with llmkit.Engine(sys.argv[1], llmkit.EngineOptions(ctx=4096, parallel=100, cache_type_k=sys.argv[2])) as engine:
-    engine.generate("x" * 2100, raw=True, sampling=llmkit.Sampling(max_tokens=1))
+    engine.generate("x" * 4000, raw=True, sampling=llmkit.Sampling(max_tokens=1))
 """
 
 

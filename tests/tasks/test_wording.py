@@ -45,6 +45,7 @@ def test_a_due_date_is_only_what_the_text_says(text, due, day):
         ("OK, I'll call the bank.", "Call the bank", "Speaker"),
         ("If it rains, please close the roof.", "Close the roof", None),
         ("Someone needs to order paper.", None, None),
+        ("Since you will be away, please lock up.", "Lock up", None),
         ("Talk to legal", None, None),
         ("Lunch will be served.", None, None),
         ("Fix the build @kim", None, "kim"),
