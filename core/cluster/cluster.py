@@ -118,8 +118,9 @@ class Cluster(Runner):
         from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
         environment = {"HOME": str(Path.home())} if self._address == "local" else {}
-        # No CPU is reserved, so that when a node dies Ray can restart its actor beside another.
-        actor = ray.remote(num_cpus=0, max_restarts=_RETRIES, max_task_retries=_RETRIES)(Worker)
+        # No CPU is reserved, so that when a node dies Ray can restart its actor beside another. It must ask for
+        # something, though: Ray places an actor that needs nothing at random, whatever node it prefers.
+        actor = ray.remote(num_cpus=0, memory=2**20, max_restarts=_RETRIES, max_task_retries=_RETRIES)(Worker)
         for node in ray.nodes():
             if node["Alive"] and (cpus := math.ceil(node["Resources"].get("CPU", 0))):
                 placed = actor.options(scheduling_strategy=NodeAffinitySchedulingStrategy(node["NodeID"], soft=True))

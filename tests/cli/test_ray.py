@@ -71,7 +71,7 @@ def busy_worker(node):
 
 def test_two_nodes_share_the_work_in_order_and_a_lost_worker_or_node_loses_nothing(nodes, tiny_model):
     address, (head, other) = nodes
-    Path("in.txt").write_text("".join(f"{'x' * (number % 50)}.\n" for number in range(1500)))
+    Path("in.txt").write_text("".join(f"{'x' * (number % 50)}.\n" for number in range(2500)))
     job = ("run", "-m", tiny_model, "--raw", "--lines", "--json", "--max-tokens", 40, "--ray", address)
     out = Path("out.jsonl")
 
@@ -90,7 +90,7 @@ def test_two_nodes_share_the_work_in_order_and_a_lost_worker_or_node_loses_nothi
         kill_tree(other)
         assert (process.stderr.read(), process.wait()) == (b"", 0)
     lines = out.read_bytes().splitlines()
-    assert [(r["id"], r["prompt_tokens"]) for r in map(json.loads, lines)] == [(n + 1, n % 50 + 1) for n in range(1500)]
+    assert [(r["id"], r["prompt_tokens"]) for r in map(json.loads, lines)] == [(n + 1, n % 50 + 1) for n in range(2500)]
 
 
 def test_a_local_cluster_stays_on_loopback_and_passes_errors_on(tiny_model):
