@@ -4,21 +4,21 @@ from contextlib import suppress
 from typing import Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Argument
 
 import llmkit
 from llmkit.cli import output
-from llmkit.cli.options import ModelArgument, model_names
+from llmkit.cli.groups import expand_groups
+from llmkit.cli.options import ModelArgument, Reporting, model_names
 from llmkit.cli.pull import model_fields
 
 models = typer.Typer(rich_markup_mode=None)
-Json = Annotated[bool, Option("--json", help="Print one JSON object a line.")]
-Quiet = Annotated[bool, Option("--quiet", "-q", help="Leave out notices.")]
 Named = Annotated[str, Argument(metavar="MODEL", help="As the list shows it.", autocompletion=model_names)]
 
 
 @models.callback(invoke_without_command=True)
-def _models(context: typer.Context, json: Json = False) -> None:
+@expand_groups
+def _models(context: typer.Context, *, reporting: Reporting) -> None:
     """List, show and remove models, and set the default.
 
     \b
@@ -26,22 +26,22 @@ def _models(context: typer.Context, json: Json = False) -> None:
       llmkit models list
     """
     if not context.invoked_subcommand:
-        _list(json)
+        _list(**vars(reporting))
 
 
 @models.command("list")
-def _list(json: Json = False, quiet: Quiet = False) -> None:
+@expand_groups
+def _list(*, reporting: Reporting) -> None:
     """List llmkit's models, and those that Ollama and LM Studio hold.
 
     \b
     Example:
       llmkit models list --json
     """
-    output.show_notices(not quiet)
     found, default = llmkit.list_models(), None
     with suppress(llmkit.ModelError):
         default = (name := llmkit.default_model()) and llmkit.find_model(name)
-    if json:
+    if reporting.json:
         for model in found:
             output.write_json({**model_fields(model), "default": model == default})
     elif found:
@@ -51,7 +51,8 @@ def _list(json: Json = False, quiet: Quiet = False) -> None:
 
 
 @models.command("show")
-def _show(model: Named, json: Json = False, quiet: Quiet = False) -> None:
+@expand_groups
+def _show(model: Named, *, reporting: Reporting) -> None:
     """Show where a model lies and what it is.
 
     \b
@@ -63,42 +64,42 @@ def _show(model: Named, json: Json = False, quiet: Quiet = False) -> None:
     fields = model_fields(found) | {
         key: facts[key] for key in ("architecture", "parameters", "layers", "trained_context")
     }
-    if json:
+    if reporting.json:
         output.write_json(fields)
     else:
         output.write_table([(key, str(value)) for key, value in fields.items() if value is not None])
 
 
 @models.command("rm")
-def _remove(model: Named, json: Json = False, quiet: Quiet = False) -> None:
+@expand_groups
+def _remove(model: Named, *, reporting: Reporting) -> None:
     """Delete a model that llmkit pulled.
 
     \b
     Example:
       llmkit models rm smollm2-360m:Q8_0
     """
-    output.show_notices(not quiet)
     removed = llmkit.remove_model(model)
-    if json:
+    if reporting.json:
         output.write_json(model_fields(removed))
     else:
         output.notice(f"removed {removed.reference}, {removed.bytes >> 20} MiB")
 
 
 @models.command("default")
-def _default(model: ModelArgument = None, json: Json = False, quiet: Quiet = False) -> None:
+@expand_groups
+def _default(model: ModelArgument = None, *, reporting: Reporting) -> None:
     """Show or set the model that is used when none is named.
 
     \b
     Example:
       llmkit models default smollm2-1.7b
     """
-    output.show_notices(not quiet)
     name = llmkit.set_default_model(model) if model else llmkit.default_model()
     fields: dict[str, object] = {"name": name, "path": None, "bytes": None, "sha256": None}
     with suppress(llmkit.ModelError):
         fields = model_fields(llmkit.find_model(name)) if name else fields
-    if json:
+    if reporting.json:
         output.write_json(fields)
     elif name:
         output.write_line(name)

@@ -70,17 +70,21 @@ def _emit(result: "llmkit.Plan") -> None:
 
 def _rank(ram_mb: int | None, vram_mb: int | None, reporting: Reporting) -> None:
     ranking = llmkit.rank_models(ram_mb=ram_mb, vram_mb=vram_mb)
-    if not reporting.json:
+    if reporting.json:
+        for entry in ranking:
+            output.write_json(_ranked_fields(entry))
+    else:
         plan_picture.show_ranking(ranking)
-    for entry in ranking if reporting.json else ():
-        values = asdict(entry)
-        estimate = {key: values.pop(key) for key in ("ram_mb", "tokens_per_second_min", "tokens_per_second_max")}
-        model = {key: values.pop(key) for key in ("name", "size_mb")}
-        output.write_json(
-            {"model": model, **values, "download_mb": entry.size_mb * (not entry.installed), "estimate": estimate}
-        )
     if not ranking[0].can_run:
         raise typer.Exit(llmkit.DoesNotFitError.exit_code)
+
+
+def _ranked_fields(entry: "llmkit.Ranked") -> dict[str, object]:
+    """In the shape of a whole plan."""
+    values = asdict(entry)
+    estimate = {key: values.pop(key) for key in ("ram_mb", "tokens_per_second_min", "tokens_per_second_max")}
+    model = {key: values.pop(key) for key in ("name", "size_mb")}
+    return {"model": model, **values, "download_mb": 0 if entry.installed else entry.size_mb, "estimate": estimate}
 
 
 def _mebibytes(size: str | None, flag: str) -> int | None:

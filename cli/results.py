@@ -70,6 +70,11 @@ def error_fields(error: llmkit.LlmkitError) -> dict[str, Any]:
     return {"error": {"code": error.code, "message": str(error)}}
 
 
+def naming(path: str, error: llmkit.LlmkitError) -> str:
+    """The error's message, with the file's name once."""
+    return str(error) if path in str(error) else f"{path}: {error}"
+
+
 def _as_record(record: Record, fields: Mapping[str, Any], error: llmkit.LlmkitError | None) -> dict[str, Any]:
     values = {"id": record.id, **fields, **(error_fields(error) if error else {})}
     for name, value in record.kept.items():
@@ -90,5 +95,5 @@ def _plain(record: Record, text: str | None, inputs: Inputs, view: View[T], *, f
 
 def _named(record: Record, error: llmkit.LlmkitError, inputs: Inputs) -> str:
     if not inputs.form.by_line:
-        return str(error) if str(record.id) in str(error) else f"{record.id}: {error}"
+        return naming(str(record.id), error)
     return str(error) if str(error).startswith(("line ", "row ")) else f"input {record.id}: {error}"

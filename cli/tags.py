@@ -13,7 +13,7 @@ import llmkit
 from llmkit.cli import output
 from llmkit.cli.batch import Batch
 from llmkit.cli.progress import progress_bar
-from llmkit.cli.results import View, error_fields
+from llmkit.cli.results import View, error_fields, naming
 from llmkit.cli.sources import Sources
 
 _SHORT_STEP_TOKENS = 256
@@ -104,7 +104,7 @@ def _report(results: Iterable["llmkit.NoteResult"], writing: Writing, batch: Bat
                 | ({"diff": result.diff} if writing.dry_run else {})
             )
         elif result.error:
-            output.complain(str(result.error) if result.path in str(result.error) else f"{result.path}: {result.error}")
+            output.complain(naming(result.path, result.error))
         elif writing.dry_run:
             output.write(result.diff, _colour)
         elif result.changed and not batch.quiet:

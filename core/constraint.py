@@ -12,6 +12,10 @@ Logits: TypeAlias = "NDArray[np.float32]"
 class Constraint(Protocol):
     """The model chooses freely first, and the vocabulary is masked only if that one token is not allowed."""
 
+    @property
+    def binds(self) -> bool:
+        """False while the reply is free text, which a limit may cut short."""
+
     def fresh(self) -> "Constraint":
         """A copy in the same state, for one reply."""
 

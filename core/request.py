@@ -10,6 +10,7 @@ from llmkit.core.sampling import Sampling
 FinishReason = Literal["eos", "stop", "max_tokens", "context_full", "cancelled"]
 State = Literal["waiting", "running", "preempted", "done"]
 Schema = Mapping[str, Any] | bool
+_UNSTATED_REPLY_TOKENS = 1024
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,11 @@ class Request(Prompted):
     """A text job's own rule. Not part of the public API."""
     history: Sequence[int] = field(default=(), repr=False)
     """A session's ids up to the end of its last reply, in place of those messages. Not part of the public API."""
+
+    @property
+    def reply_room(self) -> int:
+        """The tokens that a long input should leave for the reply."""
+        return self.sampling.max_tokens or _UNSTATED_REPLY_TOKENS
 
     @property
     def is_structured(self) -> bool:

@@ -13,6 +13,7 @@ from typing import Any
 from llmkit.core.engine.saved_states import forget_states
 from llmkit.core.errors import InputError, UsageError
 from llmkit.core.files import read_versioned, state_dir, write_atomically, writing
+from llmkit.core.locks import try_lock
 from llmkit.core.notices import log
 from llmkit.core.request import Message, ToolCall
 
@@ -79,19 +80,11 @@ class Conversation:
     @contextmanager
     def held(self) -> Iterator[None]:
         """Keep other processes from writing it, since each would overwrite the other's turns."""
-        from filelock import FileLock, Timeout
-
-        lock = FileLock(self.path.with_name(f".{self.name}.lock"), blocking=False, mode=0o600)
-        with writing(self.path):
-            _folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-            try:
-                lock.acquire()
-            except Timeout as error:
-                raise UsageError(f"the conversation '{self.name}' is open in another chat; close it there") from error
-        try:
+        # Without case, which some file systems ignore.
+        with try_lock([f"chat {self.name.casefold()}".encode()]) as is_held:
+            if not is_held:
+                raise UsageError(f"the conversation '{self.name}' is open in another chat; close it there")
             yield
-        finally:
-            lock.release()
 
     def as_markdown(self) -> str:
         turns = [*[Message("system", self.system or "")] * bool(self.system), *self.messages]

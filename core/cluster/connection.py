@@ -18,9 +18,8 @@ def connected(address: str) -> Iterator[Any]:
     """Yield the `ray` module. A connection that the program has already made is used, and left open."""
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     if address == "local":
-        os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = (
-            "0"  # Despite its name, this keeps Ray on loopback everywhere.
-        )
+        # Despite its name, this keeps Ray on loopback everywhere.
+        os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
         os.environ.setdefault("RAY_AUTH_TOKEN", os.urandom(32).hex())  # Otherwise Ray makes one, and says so on stderr.
     try:
         import ray

@@ -9,6 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack, overload
 
 from llmkit.core.engine.sequence import Sequence as Work
+from llmkit.core.engine.setup import Setup
 from llmkit.core.engine.stream import Stream
 from llmkit.core.engine.ticket import Ticket
 from llmkit.core.interrupts import deferred_interrupt
@@ -50,7 +51,7 @@ class Engine:
         """Without `cache`, no saved prefix is read or written. `chat_template` is Jinja source."""
         self.on_token: TokenSink | None = None
         self._name, self._draft = model, draft
-        self._setup = (options or EngineOptions(), chat_template, cache, speculate)
+        self._setup = Setup(options or EngineOptions(), chat_template, cache, speculate)
         self._locate = partial(locate, offline=offline, on_progress=on_progress)
         self._trace = Tracer(on_diagnostic)
         self._loaded: LoadedModel | None = None
@@ -252,9 +253,9 @@ class Engine:
             if not self._loaded:
                 stored, draft = stored or self._locate(self._name), self._locate(self._draft) if self._draft else None
                 started = time.perf_counter()
-                from llmkit.core.engine.loaded import LoadedModel, Setup
+                from llmkit.core.engine.loaded import LoadedModel
 
-                self._loaded = LoadedModel(stored, draft, Setup(*self._setup), self._trace, on_share)
+                self._loaded = LoadedModel(stored, draft, self._setup, self._trace, on_share)
                 seconds = round(time.perf_counter() - started, 3)
                 self._trace("load", "loaded", path=str(stored.path), seconds=seconds, **vars(self._loaded.params))
             return self._loaded

@@ -9,7 +9,6 @@ from llmkit.core.constraint import Constraint, Logits
 from llmkit.core.engine.prompt import EncodedPrompt
 from llmkit.core.engine.sequence import Sequence
 from llmkit.core.engine.speculation import Guess, copied
-from llmkit.core.engine.tools import ToolConstraint
 from llmkit.core.errors import IncompleteOutputError
 from llmkit.core.native.sampler import Sampler
 from llmkit.core.native.tokenizer import Tokenizer
@@ -86,7 +85,7 @@ class Generation(Sequence):
         if self._finish_reason != "cancelled":
             if self.reply.thinking:
                 raise self._cut_short("the model was still thinking")
-            if self._constraint and self._finish_reason in ("max_tokens", "context_full") and not self._is_free_text():
+            if self._constraint and self._constraint.binds and self._finish_reason in ("max_tokens", "context_full"):
                 raise self._cut_short("the structured output was not complete")
         return Completion(
             text=self.reply.text,
@@ -124,9 +123,6 @@ class Generation(Sequence):
         if self._constraint and not self.reply.thinking and self._only_end_is_left(self._constraint):
             return "eos"
         return "max_tokens" if at_budget else "context_full"
-
-    def _is_free_text(self) -> bool:
-        return isinstance(self._constraint, ToolConstraint) and not self._constraint.in_call
 
     def _only_end_is_left(self, constraint: Constraint) -> bool:
         """Structured output that fills its budget exactly is whole. One that could go on, as a number can, is not."""

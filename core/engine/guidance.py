@@ -62,6 +62,8 @@ def _closed(schema: Any) -> Any:
 
 
 class SchemaConstraint:
+    binds = True
+
     def __init__(self, matcher: llguidance.LLMatcher, end_tokens: frozenset[int]) -> None:
         self._matcher = matcher
         self._end_tokens = end_tokens

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass
 
 from llmkit.core.engine.draft_model import DraftModel
 from llmkit.core.engine.drafting import Drafting
@@ -10,6 +9,7 @@ from llmkit.core.engine.prompt import PromptEncoder
 from llmkit.core.engine.requests import Requests
 from llmkit.core.engine.saved_states import SavedStates
 from llmkit.core.engine.scheduler import Scheduler
+from llmkit.core.engine.setup import Setup
 from llmkit.core.errors import DoesNotFitError, ModelError
 from llmkit.core.models.store import StoredModel
 from llmkit.core.native.context import Context
@@ -22,18 +22,9 @@ from llmkit.core.plan.header import Header, read_header
 from llmkit.core.plan.load import LoadWatch
 from llmkit.core.plan.machine import probe_machine
 from llmkit.core.plan.memory import Shape
-from llmkit.core.plan.options import EngineOptions
 from llmkit.core.plan.params import Params
 from llmkit.core.plan.planner import Planner
 from llmkit.core.settings import load_settings
-
-
-@dataclass(frozen=True)
-class Setup:
-    options: EngineOptions
-    chat_template: str | None
-    cache: bool
-    speculate: bool
 
 
 class LoadedModel:
@@ -45,9 +36,8 @@ class LoadedModel:
         trace: Tracer,
         on_share: Callable[[float], None],
     ) -> None:
-        load = (
-            None if setup.options.threads else LoadWatch()
-        )  # Started first, so that it knows the load by the first step.
+        # Started first, so that it knows the load by the first step.
+        load = None if setup.options.threads else LoadWatch()
         settings = load_settings()
         self.stored, self.header = stored, _language_model(stored)
         workload = Workload(Shape.of(self.header), Shape.of(_language_model(draft)) if draft else None)
@@ -93,13 +83,5 @@ def _identity(stored: StoredModel, params: Params) -> str:
         (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
         for status in (f.path.stat() for f in stored.files)
     ]
-    return repr(
-        (
-            llama.__version__,
-            str(stored.path.resolve()),
-            files,
-            params.cache_type_k,
-            params.cache_type_v,
-            params.flash_attn,
-        )
-    )
+    settings = params.cache_type_k, params.cache_type_v, params.flash_attn
+    return repr((llama.__version__, str(stored.path.resolve()), files, *settings))

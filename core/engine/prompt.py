@@ -18,7 +18,6 @@ from llmkit.core.native.tokenizer import Tokenizer
 from llmkit.core.notices import log
 from llmkit.core.plan.header import Header
 from llmkit.core.request import Message, Prompted, Request, Tool, ToolCall
-from llmkit.core.text import tool_text
 from llmkit.core.text.reasoning import ThoughtMarkers, thought_markers
 from llmkit.core.text.template import ChatTemplate
 
@@ -100,7 +99,7 @@ class PromptEncoder:
         messages = [self._defused_message(message, seam) for message in messages]
         reply_start = self._defuse(request.examples + request.reply_start, seam)
         if full.require_tool:
-            reply_start += self.template.tool_opener or tool_text.OPENERS[0]
+            reply_start += self.template.call_opener
         render = partial(self.template.render, think=think, tools=self._defused(full.tools, seam))
         text = render(messages)
         opening, markers, thinking = self._reply_opening(text, think, constrained, started=bool(reply_start))

@@ -17,12 +17,10 @@ from llmkit.core.native.sampler import Grammar
 from llmkit.core.native.tokenizer import Tokenizer
 from llmkit.core.plan.params import Params
 from llmkit.core.request import Completion, Request, ScoreRequest
-from llmkit.core.text.tool_text import OPENERS
 
 if TYPE_CHECKING:
     from llmkit.core.engine.schema import JsonSchema
 
-_REPLY_ROOM = 1024  # What a long input leaves for a reply of unstated length, if the context can grow.
 _Finish = Callable[[Completion], Completion]
 
 
@@ -45,7 +43,7 @@ class Requests:
         """The sequence to schedule, and the function that gives its validated result."""
         constraint, finish = self._shape(request)
         prompt = self.encode(request)
-        context_size = self._context_size(len(prompt.tokens) + 1, room=request.sampling.max_tokens or _REPLY_ROOM)
+        context_size = self._context_size(len(prompt.tokens) + 1, room=request.reply_room)
         generation = Generation(prompt, context_size, request.sampling, self._tokenizer, constraint)
 
         def result() -> Completion:
@@ -77,7 +75,7 @@ class Requests:
 
     def _tool_shape(self, request: Request) -> tuple[Constraint, _Finish]:
         schema, constraint = self._schema(_as_json(call_schema(request.tools)))
-        opener = self.encoder.template.tool_opener or OPENERS[0]
+        opener = self.encoder.template.call_opener
 
         def finish(completion: Completion) -> Completion:
             text, calls = parse_calls(opener * request.require_tool + completion.text, opener, schema.parse)

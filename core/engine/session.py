@@ -11,8 +11,6 @@ from llmkit.core.errors import InputTooLongError
 from llmkit.core.notices import log
 from llmkit.core.request import Completion, Message, Request, RequestOptions
 
-_REPLY_ROOM = 1024
-
 
 class Session:
     """A turn is committed only when it has ended, so a call that fails leaves the session as it was."""
@@ -92,18 +90,15 @@ class Session:
         messages = (*self.messages, *([Message("user", said)] if isinstance(said, str) else said))
         options.setdefault("system", self.system)
         request, tokens, forgotten = self._fitted(messages, Request(messages, **options))
-        stream, stopped = Stream(self.engine, self.engine.submit(request), request.is_structured), False
+        stream = Stream(self.engine, self.engine.submit(request), request.is_structured)
         try:
             yield from stream
         except (KeyboardInterrupt, GeneratorExit):
-            stopped = True
-            raise
-        else:
-            self._commit(messages, forgotten, tokens, stream.completion, request)
-        finally:
             stream.close()
-            if stopped and keep_partial and stream.ticket.text and not request.is_structured:
+            if keep_partial and stream.ticket.text and not request.is_structured:
                 self._commit(messages, forgotten, tokens, stream.completion, request)
+            raise
+        self._commit(messages, forgotten, tokens, stream.completion, request)
 
     def _commit(
         self, messages: tuple[Message, ...], forgotten: int, tokens: list[int], reply: Completion, request: Request
@@ -116,7 +111,7 @@ class Session:
 
     def _fitted(self, messages: tuple[Message, ...], request: Request) -> tuple[Request, list[int], int]:
         size = self.context_size
-        limit = size - min(request.sampling.max_tokens or _REPLY_ROOM, size // 4)
+        limit = size - min(request.reply_room, size // 4)
         history = () if request.tools or request.system != self.system else self._history()
         later = [at for at, message in enumerate(messages) if message.role == "user" and at > self.forgotten]
         starts = [self.forgotten, *(later if self._forget else ())]

@@ -63,7 +63,7 @@ class ToolConstraint:
         self._recent = b""
 
     @property
-    def in_call(self) -> bool:
+    def binds(self) -> bool:
         return self._call is not None
 
     def fresh(self) -> "ToolConstraint":

@@ -87,12 +87,12 @@ def _best_reading(words: list[Word], cue: Cue) -> Steps[Reading]:
     readings = [reading for reading in readings if reading.prior > readings[0].prior - _HOPELESS]
     if len(readings) == 1:
         return readings[0]
-    logprobs = yield from reading_logprobs(words, cue, readings)
+    logprobs = yield from _reading_logprobs(words, cue, readings)
     totals = [r.prior + corrections.MODEL_WEIGHT * logprob for r, logprob in zip(readings, logprobs, strict=True)]
     return readings[totals.index(max(totals))]
 
 
-def reading_logprobs(words: list[Word], cue: Cue, readings: list[Reading]) -> Steps[list[float]]:
+def _reading_logprobs(words: list[Word], cue: Cue, readings: list[Reading]) -> Steps[list[float]]:
     first = corrections.sentence_start(words, cue.start)
     end = min(len(words), cue.end + _SCORED_WORDS)
 

@@ -99,7 +99,7 @@ class ExtractTasks(Job[tuple[Task, ...]]):
 
 
 def _content(text: str) -> set[str]:
-    words = re.findall(r"[\w']+", text.lower().replace("’", "'"))
+    words = lexicon.keys(text)
     return {word if lexicon.is_number(word) else word[:4] for word in words if not lexicon.is_function_word(word)}
 
 

@@ -4,7 +4,7 @@ A small model that is asked to process a text tends to answer it. One that is co
 """
 
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
@@ -17,6 +17,8 @@ from llmkit.core.text.chunking import split
 
 _SPARE_TOKENS = 64
 _LEAST_PIECE_TOKENS = 16
+
+Cutter = Callable[[str], Iterator[str]]
 
 
 @dataclass(frozen=True)
@@ -46,8 +48,8 @@ class FewShot:
     def score(self, text: str, continuations: Sequence[str | Sequence[int]]) -> ScoreRequest:
         return ScoreRequest(self.instruction, continuations, **self._reply(text))
 
-    def pieces(self, engine: Engine, text: str, *, most: int, reply: int = 0, copies: int = 1) -> Iterator[str]:
-        return fitting_pieces(engine, self.request(""), text, most=most, reply=reply, copies=copies)
+    def cutter(self, engine: Engine, *, most: int, reply: int = 0, copies: int = 1) -> Cutter:
+        return cutter(engine, self.request(""), most=most, reply=reply, copies=copies)
 
     def _reply(self, text: str) -> dict[str, Any]:
         examples = "".join(self.example(*pair) for pair in self.examples) + ("" if self.guidance else f"{self.ask}:")
@@ -59,10 +61,8 @@ class FewShot:
         return f"\n{self.answer}:" if self.answer else ""
 
 
-def fitting_pieces(
-    engine: Engine, empty: Request, text: str, *, most: int, reply: int, copies: int = 1
-) -> Iterator[str]:
-    """`text` in pieces of at most `most` tokens that fit in the `empty` request, `copies` times, with a `reply`."""
+def cutter(engine: Engine, empty: Request, *, most: int, reply: int, copies: int = 1) -> Cutter:
+    """Cuts a text into pieces of at most `most` tokens that fit the `empty` request `copies` times, with a `reply`."""
     size = engine.params.max_ctx_size
     room = (size - len(engine.encode(empty)) - reply - _SPARE_TOKENS) // copies
     if room < _LEAST_PIECE_TOKENS:
@@ -70,4 +70,4 @@ def fitting_pieces(
         raise InputTooLongError(
             f"the job needs {needed} tokens and the context holds {size}; raise --ctx", needed, size
         )
-    return split(text, min(most, room), engine.tokenizer.count)
+    return lambda text: split(text, min(most, room), engine.tokenizer.count)

@@ -101,6 +101,8 @@ def _options(run: list[Word], at: int, language: str, *, opens: bool) -> list[_O
 class Script:
     """A constraint that takes one option from each step in turn, and then ends."""
 
+    binds = True
+
     def __init__(self, steps: Sequence[Sequence[tuple[int, ...]]], end_token: int) -> None:
         self._steps = [*steps, [(end_token,)]]
         self._taken: list[tuple[int, ...]] = []

@@ -15,7 +15,8 @@ _PIECE_TOKENS = 128
 
 def rewrite(engine: Engine, text: str) -> Steps[str]:
     prompt = FewShot.load("rewrite")
-    pieces = (p for s in sentences(text) for p in prompt.pieces(engine, s, most=_PIECE_TOKENS, reply=16, copies=3))
+    cut = prompt.cutter(engine, most=_PIECE_TOKENS, reply=16, copies=3)
+    pieces = (piece for sentence in sentences(text) for piece in cut(sentence))
     return "".join((yield from gather(_reword(engine, prompt, piece) for piece in pieces)))
 
 
@@ -31,7 +32,7 @@ def _reword(engine: Engine, prompt: FewShot, piece: str) -> Steps[str]:
 
 def _says_the_same(original: str, reworded: str) -> bool:
     """A cheap guard against an answer, a translation, and a lost number or negation."""
-    before, after = (re.findall(r"[\w']+", text.lower().replace("’", "'")) for text in (original, reworded))
+    before, after = lexicon.keys(original), lexicon.keys(reworded)
     stems = [{word[:3] for word in words if not lexicon.is_function_word(word)} for words in (before, after)]
     return (
         2 * len(stems[0] & stems[1]) >= max(map(len, stems))

@@ -4,7 +4,7 @@ from typing import Unpack
 
 from llmkit.core.engine.engine import Engine
 from llmkit.core.errors import InputError
-from llmkit.core.jobs.few_shot import fitting_pieces
+from llmkit.core.jobs.few_shot import cutter
 from llmkit.core.jobs.job import Job, Steps, gather
 from llmkit.core.request import Completion, Request, RequestOptions
 from llmkit.core.text.document import Document
@@ -46,8 +46,8 @@ class Run(Job[Completion]):
         self.prompt(text)
         empty = Request(self.prompt("x"), **self.options)
         reply = empty.sampling.max_tokens or 0
-        pieces = fitting_pieces(engine, empty, text, most=_PIECE_TOKENS, reply=reply, copies=1 if reply else 3)
-        return [piece for piece in pieces if piece.strip()] or [""]
+        cut = cutter(engine, empty, most=_PIECE_TOKENS, reply=reply, copies=1 if reply else 3)
+        return list(filter(str.strip, cut(text))) or [""]
 
     def _reply(self, text: str) -> Steps[Completion]:
         completions: list[Completion] = yield [Request(self.prompt(text), **self.options)]

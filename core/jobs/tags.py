@@ -72,14 +72,11 @@ class Tags(Job[Tagged]):
     def steps(self, engine: Engine, document: Document) -> Steps[Tagged]:
         if not (text := document.text.strip()):
             return Tagged()
-        priors = dict.fromkeys(self.vocabulary or (), 0.0)
-        priors = dict(document.priors) if isinstance(document, Shortlisted) else priors
+        priors = document.priors if isinstance(document, Shortlisted) else dict.fromkeys(self.vocabulary or (), 0.0)
         counts = dict(zip(priors, tag_names.Mentions(priors).count(text), strict=True))
         bonus = {tag: priors[tag] + _MENTION_WEIGHT * math.log1p(counts[tag]) for tag in priors}
         prompt = FewShot.load("tags")
-        pieces = (
-            piece for piece in prompt.pieces(engine, text, most=_PIECE_TOKENS, reply=_REPLY_TOKENS) if piece.strip()
-        )
+        pieces = filter(str.strip, prompt.cutter(engine, most=_PIECE_TOKENS, reply=_REPLY_TOKENS)(text))
         verdicts = yield from gather(
             self._judge(engine, prompt, piece, len(piece) / len(text), bonus) for piece in pieces
         )

@@ -19,6 +19,10 @@ class Entry:
     sampling: Mapping[str, Any] = field(default_factory=dict)
     """What its makers recommend for chat."""
 
+    @property
+    def size_bytes(self) -> int:
+        return int(self.gigabytes * 1e9)
+
 
 @cache
 def catalogue() -> tuple[Entry, ...]:

@@ -12,9 +12,8 @@ from llmkit.core.files import state_dir
 from llmkit.core.models import store
 from llmkit.core.models.manage import find_model
 from llmkit.core.models.planning import plan
-from llmkit.core.models.store import ModelFile
 from llmkit.core.notices import format_size
-from llmkit.core.plan.advice import rebuild_command
+from llmkit.core.plan.build import rebuild_command
 from llmkit.core.plan.header import read_header
 from llmkit.core.plan.machine import Machine, probe_machine
 from llmkit.core.plan.volume import probe_volume
@@ -72,14 +71,14 @@ def _built_features() -> tuple[list[str] | None, str]:
 
 def _check_store(verify: bool) -> Iterator[Check]:
     folder, models, faults = state_dir("data"), list(store.all_stored()), []
-    whole = {store.repo_folder(str(model.repo)) / f"{model.quant}.json" for model in models}
+    whole = set(map(store.record_path, models))
     for record in sorted(set(folder.glob("models/*/*.json")) - whole):
         name = f"{record.parent.name.replace('--', '/')}:{record.stem}"
         faults.append(Check("store", "warning", f"the files of {name} are missing or changed", f"llmkit pull {name}"))
     for model in models:
         try:
             read_header(model.path)
-            is_whole = not verify or all(ModelFile.measure(file.path) == file for file in model.files)
+            is_whole = not verify or model.matches_checksums()
         except LlmkitError:
             is_whole = False
         if not is_whole:
@@ -89,24 +88,23 @@ def _check_store(verify: bool) -> Iterator[Check]:
 
 
 def _check_settings() -> Iterator[Check]:
-    name = "settings"
     try:
-        model = load_settings().model
-        yield Check(name, "ok", f"{settings_path()} {'is valid' if settings_path().exists() else 'is not needed yet'}")
-        name = "model"
-        if not model:
-            yield Check(name, "ok", "there is no default yet; the first run chooses one")
-            return
-        result = plan(find_model(model).path, offline=True)
+        model, path = load_settings().model, settings_path()
     except LlmkitError as error:
         message, _, cure = str(error).partition("; ")
-        yield (
-            Check(name, "error", message, cure)
-            if name == "settings"
-            else Check(name, "warning", message, f"llmkit pull {model}")
-        )
-        return
-    if result.can_run:
-        yield Check(name, "ok", f"{model} takes {result.estimate.ram_mb} MiB at a context of {result.params.ctx_size}")
+        yield Check("settings", "error", message, cure)
     else:
-        yield Check(name, "error", f"{model} does not fit in memory", "choose another from: llmkit plan")
+        yield Check("settings", "ok", f"{path} {'is valid' if path.exists() else 'is not needed yet'}")
+        yield _check_default(model)
+
+
+def _check_default(model: str | None) -> Check:
+    if not model:
+        return Check("model", "ok", "there is no default yet; the first run chooses one")
+    try:
+        result = plan(find_model(model).path, offline=True)
+    except LlmkitError as error:
+        return Check("model", "warning", str(error).partition("; ")[0], f"llmkit pull {model}")
+    if not result.can_run:
+        return Check("model", "error", f"{model} does not fit in memory", "choose another from: llmkit plan")
+    return Check("model", "ok", f"{model} takes {result.estimate.ram_mb} MiB at a context of {result.params.ctx_size}")

@@ -13,11 +13,10 @@ from pathlib import Path
 from filelock import FileLock
 from huggingface_hub import constants
 from huggingface_hub.file_download import repo_folder_name
-from huggingface_hub.utils import build_hf_headers, hf_raise_for_status, http_stream_backoff  # type: ignore[attr-defined]
 
 from llmkit.core.errors import ModelError
 from llmkit.core.files import replace_durably, require_space, write_atomically, writing
-from llmkit.core.models.hub import NETWORK_ERRORS, RemoteFile, head_commit, hub_errors
+from llmkit.core.models.hub import NETWORK_ERRORS, RemoteFile, head_commit, hub_errors, streamed
 from llmkit.core.notices import OnProgress, Progress
 
 _MAX_FRUITLESS_TRIES = 3
@@ -90,19 +89,13 @@ def _complete(file: RemoteFile, partial: Path, report: Callable[[int], None]) ->
 
 
 def _transfer(file: RemoteFile, partial: Path, report: Callable[[int], None]) -> None:
-    headers = {**build_hf_headers(library_name="llmkit"), "Accept-Encoding": "identity"}
-    if offset := _size(partial):
-        headers["Range"] = f"bytes={offset}-"
-    timeout = constants.HF_HUB_DOWNLOAD_TIMEOUT
-    with http_stream_backoff("GET", file.url, headers=headers, timeout=timeout, retry_on_exceptions=()) as response:
-        hf_raise_for_status(response)
-        # A server that ignores Range sends the whole file again.
-        with partial.open("ab" if response.status_code == 206 else "wb") as output:
-            for chunk in response.iter_bytes():
-                output.write(chunk)
-                report(output.tell())
-                if output.tell() > file.size_bytes:
-                    break
+    rest = f"{_size(partial)}-" if _size(partial) else ""
+    with streamed(file, rest) as (is_part, chunks), partial.open("ab" if is_part else "wb") as output:
+        for chunk in chunks:
+            output.write(chunk)
+            report(output.tell())
+            if output.tell() > file.size_bytes:
+                break
 
 
 def _is_intact(path: Path, file: RemoteFile) -> bool:

@@ -25,13 +25,9 @@ def fetch(reference: HubReference, on_progress: OnProgress) -> StoredModel:
         ]
 
     if offer.descriptions:
-        model, size = (
-            StoredModel(reference.name, reference.repo, offer.quant, []),
-            sum(f.size_bytes for f in offer.weights),
-        )
-        return import_checkpoint(
-            download(offer.descriptions, ignore_progress), model, size, on_progress, download_weights
-        )
+        model = StoredModel(reference.name, reference.repo, offer.quant, [])
+        folder, size = download(offer.descriptions, ignore_progress), sum(file.size_bytes for file in offer.weights)
+        return import_checkpoint(folder, model, size, on_progress, download_weights)
     files = download_weights()
     read_header(files[0].path)
     return StoredModel(reference.name, reference.repo, offer.quant, files)

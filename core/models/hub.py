@@ -47,22 +47,26 @@ def list_files(repo: str) -> dict[str, RemoteFile]:
 
 def read_range(file: RemoteFile, offset: int, size: int) -> bytes:
     """Part of a file. From a server that ignores Range, no more is read than leads up to that part's end."""
-    headers = {**build_hf_headers(library_name="llmkit"), "Accept-Encoding": "identity"}
-    headers["Range"] = f"bytes={offset}-{offset + size - 1}"
     data = bytearray()
-    with (
-        hub_errors(file.repo),
-        http_stream_backoff(
-            "GET", file.url, headers=headers, timeout=constants.HF_HUB_DOWNLOAD_TIMEOUT, retry_on_exceptions=()
-        ) as response,
-    ):
-        hf_raise_for_status(response)
-        start = 0 if response.status_code == 206 else offset
-        for chunk in response.iter_bytes():
+    with hub_errors(file.repo), streamed(file, f"{offset}-{offset + size - 1}") as (is_part, chunks):
+        start = 0 if is_part else offset
+        for chunk in chunks:
             data += chunk
             if len(data) >= start + size:
                 break
     return bytes(data[start : start + size])
+
+
+@contextmanager
+def streamed(file: RemoteFile, byte_range: str = "") -> Iterator[tuple[bool, Iterator[bytes]]]:
+    """Yield whether only that range is coming, and the bytes. A server that ignores Range sends the whole file."""
+    headers = {**build_hf_headers(library_name="llmkit"), "Accept-Encoding": "identity"}
+    if byte_range:
+        headers["Range"] = f"bytes={byte_range}"
+    timeout = constants.HF_HUB_DOWNLOAD_TIMEOUT
+    with http_stream_backoff("GET", file.url, headers=headers, timeout=timeout, retry_on_exceptions=()) as response:
+        hf_raise_for_status(response)
+        yield response.status_code == 206, response.iter_bytes()
 
 
 def head_commit(file: RemoteFile) -> str:

@@ -20,9 +20,7 @@ def neighbours() -> Iterator[StoredModel]:
 def find_neighbour(name: str, quant: str | None) -> StoredModel | None:
     for model in neighbours():
         if model.source == "ollama":
-            if f"{name}:{quant or 'latest'}".lower().removeprefix("ollama/") == model.name.lower().removeprefix(
-                "ollama/"
-            ):
+            if model.name.lower() == f"ollama/{name.lower().removeprefix('ollama/')}:{(quant or 'latest').lower()}":
                 return model
         elif model.name.lower() == name.lower() and quant in (None, model.quant):
             return model

@@ -79,7 +79,7 @@ def rank_models(*, ram_mb: int | None = None, vram_mb: int | None = None) -> lis
 
 
 def _ranking(machine: Machine, settings: Settings) -> list[Ranked]:
-    rated = [(e, prospect(int(e.gigabytes * 1e9), machine, settings)) for e in catalogue() if not e.embeddings]
+    rated = [(e, prospect(e.size_bytes, machine, settings)) for e in catalogue() if not e.embeddings]
     rated.sort(
         key=lambda pair: (not pair[1].suitable, not pair[1].fits, pair[1].memory_bytes * (-1) ** pair[1].suitable)
     )
@@ -89,8 +89,8 @@ def _ranking(machine: Machine, settings: Settings) -> list[Ranked]:
             entry.name,
             outlook.fits,
             entry is best,
-            bool(find_here(HubReference(entry.name, entry.repo, entry.quant))),
-            mib(entry.gigabytes * 1e9),
+            bool(find_here(HubReference.of(entry))),
+            mib(entry.size_bytes),
             mib(outlook.memory_bytes),
             *outlook.tokens_per_second,
         )

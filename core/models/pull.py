@@ -61,7 +61,7 @@ def find_here(reference: HubReference) -> StoredModel | None:
 
 def _obtain(reference: HubReference, offline: bool, on_progress: OnProgress, verify: bool) -> StoredModel:
     found = find_here(reference)
-    if found and (not verify or found.source != "llmkit" or all(ModelFile.measure(f.path) == f for f in found.files)):
+    if found and (not verify or found.source != "llmkit" or found.matches_checksums()):
         return found
     if offline and not reference.folder:
         state = "does not match its checksum" if found else "is not on this machine"
@@ -95,7 +95,7 @@ def _fetch(reference: HubReference, on_progress: OnProgress) -> StoredModel:
 
 
 def _choose_default(offline: bool, on_progress: OnProgress, verify: bool) -> StoredModel:
-    references = [HubReference(entry.name, entry.repo, entry.quant) for entry in _tiers()]
+    references = list(map(HubReference.of, _tiers()))
     if offline:
         return _obtain(next(filter(find_here, references), references[0]), offline, on_progress, verify)
     for reference in references:
@@ -120,7 +120,7 @@ def _tiers() -> list[Entry]:
     from llmkit.core.plan.tiers import prospect
 
     machine, settings = probe_machine(), load_settings()
-    outlooks = [(entry, prospect(int(entry.gigabytes * 1e9), machine, settings)) for entry in catalogue() if entry.tier]
+    outlooks = [(entry, prospect(entry.size_bytes, machine, settings)) for entry in catalogue() if entry.tier]
     tiers = [entry for entry, outlook in outlooks if outlook.suitable]
     tiers = tiers or [entry for entry, outlook in outlooks if outlook.fits][-1:]
     if not tiers:

@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 
 from llmkit.core.errors import ModelError
-from llmkit.core.models.catalogue import catalogue
+from llmkit.core.models.catalogue import Entry, catalogue
 from llmkit.core.models.checkpoint import weight_names
 
 _REFERENCE = re.compile(r"(?P<name>\w[\w.-]*(?:/\w[\w.-]*)?)(?::(?P<quant>\w[\w.-]*))?", re.ASCII)
@@ -23,6 +23,10 @@ class HubReference:
     folder: Path | None = None
     """Set for a checkpoint on this machine, whose `repo` is made up from its name and its files' times."""
 
+    @classmethod
+    def of(cls, entry: Entry, quant: str | None = None) -> "HubReference":
+        return cls(entry.name, entry.repo, quant or entry.quant)
+
     def __str__(self) -> str:
         return f"{self.name}:{self.quant}" if self.quant else self.name
 
@@ -34,7 +38,7 @@ def parse_reference(reference: str | PathLike[str]) -> Path | HubReference:
     quant = match and match["quant"] and match["quant"].upper()
     for entry in catalogue():
         if match and match["name"].lower() in (entry.name, entry.repo.lower()):
-            return HubReference(entry.name, entry.repo, quant or entry.quant)
+            return HubReference.of(entry, quant)
     for folder, _, label in ((text, "", ""), text.rpartition(":")):
         if os.path.isdir(folder):
             return _checkpoint(Path(folder).resolve(), label.upper() or None)

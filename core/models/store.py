@@ -66,6 +66,10 @@ class StoredModel:
         """Of the file at `path`."""
         return self.files[0].sha256
 
+    def matches_checksums(self) -> bool:
+        """This reads every file."""
+        return all(ModelFile.measure(file.path) == file for file in self.files)
+
 
 def repo_folder(repo: str) -> Path:
     return state_dir("data") / "models" / repo.lower().replace("/", "--")
@@ -90,12 +94,16 @@ def all_stored() -> Iterator[StoredModel]:
         yield from stored_in(folder)
 
 
+def record_path(model: StoredModel) -> Path:
+    return repo_folder(str(model.repo)) / f"{model.quant}.json"
+
+
 def unregister(model: StoredModel) -> None:
-    (repo_folder(str(model.repo)) / f"{model.quant}.json").unlink(missing_ok=True)
+    record_path(model).unlink(missing_ok=True)
 
 
 def register(model: StoredModel) -> None:
-    folder = repo_folder(str(model.repo))
+    folder = record_path(model).parent
     # Our own files are named relative to the record, so that the whole store can be moved.
     files = [
         {
@@ -106,7 +114,7 @@ def register(model: StoredModel) -> None:
         for file in model.files
     ]
     record = {"format": FORMAT, "name": model.name, "repo": model.repo, "quant": model.quant, "files": files}
-    write_atomically(folder / f"{model.quant}.json", json.dumps(record, indent=2).encode())
+    write_atomically(record_path(model), json.dumps(record, indent=2).encode())
 
 
 def _read(path: Path) -> StoredModel | None:

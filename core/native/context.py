@@ -63,8 +63,7 @@ class Context:
         return state[: llama.llama_state_seq_get_data(self._context, _bytes_pointer(state), state.size, slot)].data
 
     def write_state(self, slot: int, state: memoryview) -> bool:
-        address = np.frombuffer(state, np.uint8).ctypes.data
-        pointer = ctypes.cast(address, ctypes.POINTER(ctypes.c_uint8))
+        pointer = _bytes_pointer(np.frombuffer(state, np.uint8))
         return bool(llama.llama_state_seq_set_data(self._context, pointer, len(state), slot))
 
     def prepare(self, cells: int, tokens: int) -> None:
@@ -214,4 +213,5 @@ class Context:
 
 
 def _bytes_pointer(array: np.ndarray[Any, Any]) -> Any:
-    return array.ctypes.data_as(ctypes.POINTER(ctypes.c_uint8))
+    """It holds no reference to the array, so that a mapped file under it can be closed at once."""
+    return ctypes.cast(array.ctypes.data, ctypes.POINTER(ctypes.c_uint8))

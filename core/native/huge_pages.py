@@ -54,9 +54,8 @@ def huge_pages() -> Iterator[None]:
         if advice and (logged := _BUFFER.search(line)):
             for start, size in _large_mappings() - before:
                 _madvise(start, size, advice)
-                if (
-                    abs(size - float(logged[1]) * 2**20) < _LEAST_BYTES
-                ):  # Surely that buffer, which is about to be filled.
+                is_that_buffer = abs(size - float(logged[1]) * 2**20) < _LEAST_BYTES
+                if is_that_buffer:
                     _populate(start, size)
 
     library.listeners.append(advise)

@@ -10,14 +10,12 @@ from contextlib import contextmanager
 from typing import Any
 
 from llmkit.core.errors import ModelError
+from llmkit.core.plan.build import rebuild_command
 
 try:
     import llama_cpp
 except (ImportError, OSError, RuntimeError) as error:
-    raise ModelError(
-        f"llama.cpp cannot be loaded ({error}); build it again with: "
-        "pip install --force-reinstall --no-cache-dir --no-deps llama-cpp-python==0.3.38"
-    ) from error
+    raise ModelError(f"llama.cpp cannot be loaded ({error}); build it again with: {rebuild_command()}") from error
 
 llama: Any = llama_cpp
 

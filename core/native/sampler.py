@@ -79,6 +79,8 @@ class Sampler(_NativeSampler):
 class Grammar(_NativeSampler):
     """One reply's progress through a GBNF grammar. Accepting a token that it forbids would abort the process."""
 
+    binds = True
+
     @classmethod
     def parse(cls, source: str, tokenizer: Tokenizer) -> "Grammar":
         if not source.strip() or "\0" in source:

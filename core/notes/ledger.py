@@ -60,9 +60,8 @@ class Ledger:
             self._index.end_change(number, stands=written)
             if not written:
                 return None
-            with suppress(
-                InputError
-            ):  # If it has been edited again already, the old signature makes the next run look.
+            # If it has been edited again already, the old signature makes the next run look.
+            with suppress(InputError):
                 if (now := NoteFile.read(file.path)).note.text == new:
                     entry.signature = now.signature
         entry.tags += tags

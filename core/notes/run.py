@@ -55,9 +55,8 @@ class TaggingRun:
             needed = any(isinstance(item, tuple) for item in found) and not self._is_late()
             job, learner = self._prepare(stack) if needed else (Tags(), None)
             for start in range(0, len(found), _NOTES_A_ROUND):
-                for done, result in enumerate(
-                    self._round(found[start : start + _NOTES_A_ROUND], job, learner), start + 1
-                ):
+                results = self._round(found[start : start + _NOTES_A_ROUND], job, learner)
+                for done, result in enumerate(results, start + 1):
                     yield from [result] if result else ()
                     self._tagger.on_progress(Progress("Tagging", done, len(found), "inputs"))
         if self._is_late():
@@ -86,7 +85,8 @@ class TaggingRun:
         for folder in {key[: key.rindex(os.sep.encode()) + 1] for key in map(root_key, self._roots)}:
             for entry in (entry for entry in self._index.tagged(folder) if os.path.lexists(entry.path)):
                 used += entry.tags
-                if own := [tag for tag in entry.tags if tag not in self._ledger.given(entry.path)]:
+                given = self._ledger.given(entry.path)
+                if own := [tag for tag in entry.tags if tag not in given]:
                     examples.append((entry, own))
         self._spellings = tag_names.commonest_spellings(used)
         learnt = tag_names.commonest_spellings(tag for _, own in examples for tag in own)

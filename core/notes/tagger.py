@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING
 
@@ -39,7 +40,7 @@ class NoteTagger:
     """Whether the embedding model may not be downloaded."""
     on_progress: OnProgress = ignore_progress
 
-    @property
+    @cached_property
     def terms(self) -> str:
         return hashlib.sha256(ascii(sorted(self.vocabulary)).encode()).hexdigest()[:16] if self.vocabulary else ""
 
@@ -58,9 +59,8 @@ class NoteTagger:
 
                 with self._alone(roots) as is_alone:
                     if is_alone:
-                        yield from TaggingRun(self, engine, index, roots, lambda: time.monotonic() > deadline).results(
-                            survey(index)
-                        )
+                        run = TaggingRun(self, engine, index, roots, lambda: time.monotonic() > deadline)
+                        yield from run.results(survey(index))
 
         return self._with_index(work)
 

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from llmkit.core.notices import format_size
+from llmkit.core.plan.build import rebuild_command
 from llmkit.core.plan.params import Params
 from llmkit.core.plan.planner import Planner
-
-_BUILD_FLAGS = {"cuda": "CUDA", "rocm": "HIP", "vulkan": "VULKAN", "metal": "METAL"}
 
 
 @dataclass(frozen=True)
@@ -27,11 +26,6 @@ class Advice:
     message: str
     severity: Literal["info", "warning", "error"]
     field: str | None = None
-
-
-def rebuild_command(backend: str = "") -> str:
-    flags = f"CMAKE_ARGS=-DGGML_{_BUILD_FLAGS[backend]}=on " if backend else ""
-    return f"{flags}pip install --force-reinstall --no-cache-dir --no-deps llama-cpp-python==0.3.38"
 
 
 def adjustments(planner: Planner, params: Params) -> Iterator[Adjustment]:
@@ -68,13 +62,8 @@ def advice(planner: Planner, params: Params | None) -> Iterator[Advice]:
         yield Advice("does_not_fit", shortfall(planner), "error", "ram_budget")
         return
     if params.ctx_size < wanted.ctx_size:
-        message = f"a context of {wanted.ctx_size} does not fit; q8_0 for both cache types about halves its size"
-        yield Advice(
-            "context_lowered",
-            message.partition(";")[0] if params.cache_type_k != "f16" else message,
-            "info",
-            "ctx_size",
-        )
+        cure = "; q8_0 for both cache types about halves its size" if params.cache_type_k == "f16" else ""
+        yield Advice("context_lowered", f"a context of {wanted.ctx_size} does not fit{cure}", "info", "ctx_size")
     if params.gpu_layers < wanted.gpu_layers:
         message = f"{params.gpu_layers} of {wanted.gpu_layers} layers fit on the GPU; try a smaller quantisation"
         yield Advice("partial_offload", message, "info", "gpu_layers")

@@ -4,7 +4,12 @@ import os
 from importlib.util import find_spec
 from pathlib import Path
 
-_BACKENDS = {"ggml-cuda": "cuda", "ggml-hip": "rocm", "ggml-vulkan": "vulkan", "ggml-metal": "metal"}
+_GGML_NAMES = {"cuda": "cuda", "rocm": "hip", "vulkan": "vulkan", "metal": "metal"}
+
+
+def rebuild_command(backend: str = "") -> str:
+    flags = f"CMAKE_ARGS=-DGGML_{_GGML_NAMES[backend].upper()}=on " if backend else ""
+    return f"{flags}pip install --force-reinstall --no-cache-dir --no-deps llama-cpp-python==0.3.38"
 
 
 def library_folder() -> Path | None:
@@ -17,4 +22,4 @@ def library_folder() -> Path | None:
 def gpu_backends() -> frozenset[str]:
     folder = library_folder()
     names = [path.name for path in folder.glob("*ggml-*")] if folder else []
-    return frozenset(backend for stem, backend in _BACKENDS.items() if any(stem in name for name in names))
+    return frozenset(backend for backend, own in _GGML_NAMES.items() if any(f"ggml-{own}" in name for name in names))

@@ -11,6 +11,7 @@ from llmkit.core.plan.build import gpu_backends
 from llmkit.core.plan.gpus import Gpu, find_gpus
 from llmkit.core.plan.system_text import command_output, file_text
 from llmkit.core.plan.volume import Volume, probe_volume
+from llmkit.core.settings import Settings
 
 _FEATURES = {"avx2": "avx2", "avx512f": "avx512", "asimd": "neon", "neon": "neon"}
 _WINDOWS_FEATURES = {40: "avx2", 41: "avx512"}
@@ -28,6 +29,16 @@ class Machine:
     gpus: tuple[Gpu, ...] = ()
     volume: Volume | None = None
     """The one that holds the model."""
+
+    def ram_budget(self, settings: Settings) -> int:
+        return max(0, self.available_bytes - (settings.ram_reserve_mb << 20))
+
+    def vram_budgets(self, settings: Settings) -> list[int]:
+        return [gpu.free_bytes * (100 - settings.vram_reserve_percent) // 100 for gpu in self.gpus if gpu.usable]
+
+    @property
+    def gpu_shares_ram(self) -> bool:
+        return any(gpu.shares_ram and gpu.usable for gpu in self.gpus)
 
     def with_memory(self, ram_mb: int | None, vram_mb: int | None) -> "Machine":
         """Another machine like this one. Nothing is known of its disk."""
@@ -72,15 +83,13 @@ def parse_cpuinfo(text: str) -> tuple[str, tuple[str, ...]]:
 def _processor() -> tuple[str, tuple[str, ...]]:
     is_arm = platform.machine().lower() in ("arm64", "aarch64")
     if sys.platform == "darwin":
-        name, _, flags = command_output(
-            "sysctl", "-in", "machdep.cpu.brand_string", "machdep.cpu.leaf7_features"
-        ).partition("\n")
+        report = command_output("sysctl", "-in", "machdep.cpu.brand_string", "machdep.cpu.leaf7_features")
+        name, _, flags = report.partition("\n")
         return name, ("neon",) if is_arm else parse_cpuinfo(f"flags: {flags.lower()}")[1]
     if sys.platform == "win32":
         import ctypes
 
         present = ctypes.windll.kernel32.IsProcessorFeaturePresent
-        return platform.processor(), ("neon",) if is_arm else tuple(
-            v for k, v in _WINDOWS_FEATURES.items() if present(k)
-        )
+        features = tuple(name for number, name in _WINDOWS_FEATURES.items() if present(number))
+        return platform.processor(), ("neon",) if is_arm else features
     return parse_cpuinfo(file_text(Path("/proc/cpuinfo"), 8192).partition("\n\n")[0])

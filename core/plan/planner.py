@@ -31,12 +31,11 @@ class Planner:
 
     @cached_property
     def ram_budget(self) -> int:
-        return max(0, self.machine.available_bytes - (self.settings.ram_reserve_mb << 20))
+        return self.machine.ram_budget(self.settings)
 
     @cached_property
     def vram_budgets(self) -> list[int]:
-        share = 100 - self.settings.vram_reserve_percent
-        return [gpu.free_bytes * share // 100 for gpu in self.machine.gpus if gpu.usable]
+        return self.machine.vram_budgets(self.settings)
 
     @cached_property
     def paging_budget(self) -> int:
@@ -53,7 +52,7 @@ class Planner:
 
     def ram_needed(self, params: Params) -> int:
         used = self.footprint(params)
-        return used.ram.total() + used.vram.total() * any(gpu.shares_ram and gpu.usable for gpu in self.machine.gpus)
+        return used.ram.total() + used.vram.total() * self.machine.gpu_shares_ram
 
     def decide(self) -> Params | None:
         """None if nothing fits."""

@@ -23,10 +23,9 @@ def tokens_per_second(
     machine: Machine, bandwidth: float, *, layers: int, ram_bytes: float, vram_bytes: float = 0, paged_bytes: float = 0
 ) -> tuple[float, float]:
     """The range to expect from one stream with a short context. The bytes are those that one token reads."""
-    shared = any(gpu.shares_ram and gpu.usable for gpu in machine.gpus)
     seconds = (
         ram_bytes / bandwidth
-        + vram_bytes / (_SHARED_GPU_BYTES_PER_SECOND if shared else _GPU_BYTES_PER_SECOND)
+        + vram_bytes / (_SHARED_GPU_BYTES_PER_SECOND if machine.gpu_shares_ram else _GPU_BYTES_PER_SECOND)
         + paged_bytes / _SSD_BYTES_PER_SECOND
         + layers * _LAYER_SECONDS
     )

@@ -24,9 +24,8 @@ class Prospect:
 
 def prospect(file_bytes: int, machine: Machine, settings: Settings) -> Prospect:
     needed = int(file_bytes * 1.15) + _WORKING_BYTES
-    gpus = [gpu for gpu in machine.gpus if gpu.usable]
-    vram = sum(gpu.free_bytes for gpu in gpus) * (100 - settings.vram_reserve_percent) // 100
-    room = machine.available_bytes - (settings.ram_reserve_mb << 20) + vram * (not any(gpu.shares_ram for gpu in gpus))
+    vram = sum(machine.vram_budgets(settings))
+    room = machine.ram_budget(settings) + (0 if machine.gpu_shares_ram else vram)
     on_gpu = min(1.0, vram / needed)
     rates = speed.tokens_per_second(
         machine,

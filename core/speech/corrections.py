@@ -22,20 +22,7 @@ _PHRASES = {
 }
 _RIDERS = dict.fromkeys(["tell me", "i want to know", "i want to ask", "not that", "not that but", "let's say"], 0.5)
 _LONGEST_PHRASE = 4
-_NOT_AFTER_NO = {
-    "longer",
-    "one",
-    "more",
-    "less",
-    "matter",
-    "doubt",
-    "problem",
-    "way",
-    "need",
-    "thanks",
-    "idea",
-    "other",
-}
+_NOT_AFTER_NO = set("longer one more less matter doubt problem way need thanks idea other".split())
 _NOT_BEFORE_NO = lexicon.AUXILIARIES | lexicon.PREPOSITIONS | lexicon.CONJUNCTIONS | {"there's", "got", "get", "with"}
 _REPORTS = {"say", "says", "said", "saying", "answer", "answered", "voted", "vote", "yes"}
 _BROKEN_OFF_WORDS = 3
@@ -181,9 +168,8 @@ def kind(word: Word) -> str:
 def readings(words: list[Word], cue: Cue) -> Iterator[Reading]:
     is_set_off = cue.end > cue.start and words[cue.start - 1].mark and words[cue.end - 1].mark
     is_aside = [word.key for word in words[cue.start : cue.start + 2]] == ["i", "mean"] and cue.strength <= 2
-    if (
-        is_set_off and is_aside and kind(words[cue.end]) in ("subject", "auxiliary")
-    ):  # It explains, and corrects nothing.
+    only_explains = is_set_off and is_aside and kind(words[cue.end]) in ("subject", "auxiliary")
+    if only_explains:
         yield Reading(((cue.start, cue.start + 2),), {})
         return
     if _swaps_one_detail(words, cue):

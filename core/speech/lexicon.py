@@ -28,6 +28,7 @@ _NUMBERS = _words(
     "eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred thousand million billion noon"
 )
 
+_NEGATIONS = _words("not no never cannot nothing nobody none dont without")
 _SIGNS = {
     "en": _words("the and is are was of to we i you it that this with for what have not will need my they be on"),
     "de": _words(
@@ -60,6 +61,11 @@ NEVER_DOUBLED = {
 }
 
 
+def keys(text: str) -> list[str]:
+    """The words of a text, spelled as the lists here spell them."""
+    return re.findall(r"[\w']+", text.lower().replace("’", "'"))
+
+
 def language(keys: Iterable[str], default: str = "en") -> str:
     """The language whose common words occur most. "um" and "er" are no sign of any."""
     known = [key for key in keys if key not in _AMBIGUOUS]
@@ -78,17 +84,7 @@ def is_number(key: str) -> bool:
 
 
 def is_negation(key: str) -> bool:
-    return key.endswith("n't") or key in (
-        "not",
-        "no",
-        "never",
-        "cannot",
-        "nothing",
-        "nobody",
-        "none",
-        "dont",
-        "without",
-    )
+    return key.endswith("n't") or key in _NEGATIONS
 
 
 def is_function_word(key: str) -> bool:

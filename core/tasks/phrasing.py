@@ -27,20 +27,15 @@ _LEAD_IN = re.compile(
     re.IGNORECASE,
 )
 _NOT_NAMES = lexicon.FUNCTION_WORDS | lexicon.OPENERS | lexicon.WEEKDAYS
-_NOT_NAMES |= {
-    "since",
-    "once",
-    "until",
-    "otherwise",
-    "meanwhile",
-    "perhaps",
-    "hopefully",
-    "next",
-    "later",
-    "all",
-    "just",
-}
-_NOT_NAMES |= {"someone", "somebody", "everyone", "nobody", "maybe", "please", "today", "tomorrow", "remember", "need"}
+_NOT_NAMES |= set(
+    "since once until otherwise meanwhile perhaps hopefully next later all just someone somebody everyone nobody "
+    "maybe please today tomorrow remember need".split()
+)
+_TAKES_TO = set(
+    "go talk speak write reply respond listen move switch upgrade migrate try plan learn want have apply "
+    "drive fly walk return send add subscribe push deploy commit get time how things happy ready good nice "
+    "back going trying hope".split()
+)
 _PLEASANTRY = re.compile(
     r"\b(?:do(?: not|n['’]t) hesitate|feel free|find (?:the )?(?:attached|enclosed)"
     r"|(?:please|kindly) (?:note|be advised)|consider the environment|(?:if|should) you have any (?:\w+ )?questions)\b",
@@ -115,10 +110,3 @@ def _lead_in(text: str) -> re.Match[str] | None:
         if not is_phrase and not _NOT_NAMES & set(name.lower().replace(" and ", " ").split()):
             return found
     return None
-
-
-_TAKES_TO = set(
-    "go talk speak write reply respond listen move switch upgrade migrate try plan learn want have apply "
-    "drive fly walk return send add subscribe push deploy commit get time how things happy ready good nice "
-    "back going trying hope".split()
-)

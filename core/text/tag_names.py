@@ -9,6 +9,8 @@ from unicodedata import normalize
 from llmkit.core.errors import UsageError
 from llmkit.core.text.decoding import read_text
 
+_FIRST_SPACELESS = "\u2e80"  # Chinese and Japanese begin here, and put no space between words.
+
 
 def read_vocabulary(path: str | PathLike[str]) -> list[str]:
     """One tag a line. A leading `#`, a list's dash and a spreadsheet's quotes are no part of it."""
@@ -50,11 +52,10 @@ class Mentions:
         """For each tag. A nested one is named by its last part."""
         found = words(text)
         singles, joined = Counter(found), f" {' '.join(found)} "
-        return [
-            joined.count(f" {phrase} ")
-            if " " in phrase
-            else joined.count(phrase)
-            if phrase > "\u2e80"
-            else singles[phrase]
-            for phrase in self._phrases
-        ]
+
+        def times(phrase: str) -> int:
+            if " " in phrase:
+                return joined.count(f" {phrase} ")
+            return joined.count(phrase) if phrase > _FIRST_SPACELESS else singles[phrase]
+
+        return list(map(times, self._phrases))

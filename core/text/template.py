@@ -51,6 +51,11 @@ class ChatTemplate:
             cause = " ".join(str(error).split()) or type(error).__name__
             raise UsageError(f"the chat template failed: {cause}; give a working one with --chat-template") from error
 
+    @property
+    def call_opener(self) -> str:
+        """What begins a tool call in a reply."""
+        return self.tool_opener or tool_text.OPENERS[0]
+
     @cached_property
     def tool_opener(self) -> str | None:
         """What begins a tool call in this template's own format, if it has one that llmkit can recognise."""
