@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 
 from llmkit.core.engine.sequence import common_length
-from llmkit.core.engine.speculation import MOST_GUESSES, Guess, Speculator
+from llmkit.core.engine.speculation import Guess, Speculator
 from llmkit.core.errors import UsageError
 from llmkit.core.native.backend import Chunk
 from llmkit.core.native.context import Context
@@ -12,11 +12,13 @@ from llmkit.core.native.model import Model
 from llmkit.core.native.tokenizer import Tokenizer
 from llmkit.core.plan.params import MIN_CONTEXT, Params
 
-_KIND = "model"
 _FIRST_RETRY_STEPS = 32
+_READING_STEPS = 0.05  # About what it takes to catch up on one token, in steps of the large model.
 
 
 class DraftModel:
+    kind = "model"
+
     def __init__(self, path: Path, params: Params, target: Tokenizer, relative_size: float) -> None:
         self._model = Model(path, params.gpu_layers)
         own = self._model.tokenizer
@@ -35,19 +37,22 @@ class DraftModel:
 
     def guess(self, tokens: list[int], most: int, speculator: Speculator) -> list[Guess]:
         """As many guesses as repay their own time. While none would, one is still made, ever more rarely."""
-        (count,) = speculator.lengths([[Guess(0, _KIND)] * min(most, MOST_GUESSES)], 1, most, self._cost)
+        (count,) = speculator.lengths([[Guess(0, self.kind)] * most], 1, most, self._cost)
         self._idle_steps = 0 if count else self._idle_steps + 1
-        if self._idle_steps == self._retry_steps:
-            count, self._retry_steps = min(1, most), 2 * self._retry_steps
+        if is_retry := self._idle_steps >= self._retry_steps and speculator.credit > self._idle_steps * _READING_STEPS:
+            count, self._idle_steps, self._retry_steps = 1, 0, 2 * self._retry_steps
         if len(tokens) + count > self._max_tokens or max(tokens) >= self._vocabulary:
             return []
         guessed: list[int] = []
         for _ in range(count):
             started = time.perf_counter()
             guessed.append(self._next_token(tokens + guessed))
-            if len(guessed) > 1 and (cost := speculator.in_steps(time.perf_counter() - started)):
-                self._cost += 0.2 * (cost - self._cost)
-        return [Guess(token, _KIND) for token in guessed]
+            steps = speculator.cost.in_steps(time.perf_counter() - started)
+            if len(guessed) > 1 and steps:
+                self._cost += 0.2 * (steps - self._cost)
+            # Reading a new prompt is the price of asking for a draft model, as loading it is.
+            speculator.credit -= steps if is_retry else self._cost
+        return [Guess(token, self.kind) for token in guessed]
 
     def close(self) -> None:
         self._context.close()

@@ -1,15 +1,25 @@
 """Adding guesses to a step's batch, and learning from what became of them."""
 
 import time
+from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
+from llmkit.core.constraint import Logits
 from llmkit.core.engine.draft_model import DraftModel
 from llmkit.core.engine.sequence import Sequence
 from llmkit.core.engine.speculation import MOST_GUESSES, Guess, Speculator
-from llmkit.core.native.backend import Backend, Chunk
+from llmkit.core.native.backend import Backend, CacheFullError, Chunk
 
 _MOST_TOKENS = 64  # In a larger step every token costs the same, so a guess can only lose.
 _PADDING = Guess(0, "")  # A few more tokens can make a step cheaper, even if they are wrong.
+
+
+class _Draft(NamedTuple):
+    sequence: Sequence
+    start: int
+    guesses: list[Guess]
+    sent: int
 
 
 class Drafting:
@@ -17,43 +27,57 @@ class Drafting:
         self._backend = backend
         self._model = model
         self._speculator = Speculator(backend.step_cost)
-        self._drafts: list[tuple[Sequence, int, list[Guess]]] = []
-        self._step = (0, 0.0, 0.0)
+        self._drafts: list[_Draft] = []
+        self._needed_tokens = 0
 
-    def extend(self, sequences: list[Sequence], chunks: list[Chunk]) -> list[Chunk]:
+    def decode(
+        self, sequences: list[Sequence], chunks: list[Chunk], abort: Callable[[], bool]
+    ) -> tuple[list[Chunk], list[Logits]]:
+        """Decode the chunks with the guesses that are worth it, and return them as they were sent."""
+        backend = self._backend
         tokens, reads = sum(len(chunk.tokens) for chunk in chunks), sum(chunk.reads for chunk in chunks)
-        room = min(_MOST_TOKENS - tokens, self._backend.batch_tokens - tokens, self._backend.batch_reads - reads)
-        pairs = list(zip(sequences, chunks, strict=True))
-        drafts = [self._draft(s, room, alone=tokens == 1) if chunk.reads and room > 0 else [] for s, chunk in pairs]
-        lengths = self._speculator.lengths(drafts, tokens, max(0, room))
-        self._drafts = [(s, len(s.tokens), draft) for s, draft in zip(sequences, drafts, strict=True)]
-        self._step = (tokens + sum(lengths), self._backend.step_cost(4), time.perf_counter())
-        return [
-            replace(chunk, tokens=[*chunk.tokens, *(guess.token for guess in draft[:n])], reads=chunk.reads + n)
-            for chunk, draft, n in zip(chunks, drafts, lengths, strict=True)
-        ]
+        room = max(0, min(_MOST_TOKENS - tokens, backend.batch_tokens - tokens, backend.batch_reads - reads))
+        pairs = zip(sequences, chunks, strict=True)
+        guesses = [self._guess(sequence, room, alone=tokens == 1) if chunk.reads else [] for sequence, chunk in pairs]
+        lengths = self._speculator.lengths(guesses, tokens, room)
+        self._needed_tokens = tokens
+        self._drafts = list(map(_Draft, sequences, [len(s.tokens) for s in sequences], guesses, lengths))
+        try:
+            return self._timed(chunks, abort)
+        except CacheFullError:
+            if not any(lengths):
+                raise
+        self._drafts = [draft._replace(sent=0) for draft in self._drafts]  # Guesses are the first thing to give up.
+        return self._timed(chunks, abort)
 
     def learn(self) -> None:
-        tokens, cost, started = self._step
-        if cost != self._backend.step_cost(4):  # The weights were repacked, so the times measured no longer hold.
-            self._speculator.forget_steps()
-        elif 0 < tokens <= _MOST_TOKENS:
-            self._speculator.record_step(tokens, time.perf_counter() - started)
-        for sequence, length, draft in self._drafts:
-            for guess, token in zip(draft, sequence.tokens[length:], strict=False):
+        """Call it once the sequences have taken their logits."""
+        saved = 0
+        for sequence, start, guesses, sent in self._drafts:
+            for at, (guess, token) in enumerate(zip(guesses, sequence.tokens[start:], strict=False)):
                 self._speculator.record_guess(guess.kind, guess.token == token)
                 if guess.token != token:
                     break
-        self._drafts, self._step = [], (0, self._backend.step_cost(4), 0.0)
+                saved += at < sent
+        if self._drafts:
+            self._speculator.settle(self._needed_tokens, sum(draft.sent for draft in self._drafts), saved)
+        self._drafts = []
 
-    def _draft(self, sequence: Sequence, room: int, *, alone: bool) -> list[Guess]:
+    def _timed(self, chunks: list[Chunk], abort: Callable[[], bool]) -> tuple[list[Chunk], list[Logits]]:
+        extended = [
+            replace(chunk, tokens=[*chunk.tokens, *(guess.token for guess in guesses[:sent])], reads=chunk.reads + sent)
+            for chunk, (_, _, guesses, sent) in zip(chunks, self._drafts, strict=True)
+        ]
+        started = time.perf_counter()
+        rows = self._backend.decode(extended, abort)
+        if (tokens := sum(len(chunk.tokens) for chunk in extended)) <= _MOST_TOKENS:
+            self._speculator.cost.record(tokens, time.perf_counter() - started)
+        return extended, rows
+
+    def _guess(self, sequence: Sequence, room: int, *, alone: bool) -> list[Guess]:
         if (most := min(room, MOST_GUESSES, sequence.room_for_guesses())) <= 0:
             return []
-        draft = sequence.guess(most)
-        if (
-            self._model
-            and alone
-            and (not draft or self._speculator.chance(draft[0].kind) < self._speculator.chance("model"))
-        ):
-            draft = self._model.guess(sequence.tokens, most, self._speculator) or draft
-        return [*draft, *[_PADDING] * 3][:most]
+        guesses, chance = sequence.guess(most), self._speculator.chance
+        if self._model and alone and (not guesses or chance(guesses[0].kind) < chance(self._model.kind)):
+            guesses = self._model.guess(sequence.tokens, most, self._speculator) or guesses
+        return [*guesses, *[_PADDING] * 3][:most]

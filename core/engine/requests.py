@@ -13,7 +13,7 @@ from llmkit.core.engine.prompt import EncodedPrompt, PromptEncoder, too_long
 from llmkit.core.engine.scoring import Scoring
 from llmkit.core.engine.tools import ToolConstraint, call_schema, parse_calls
 from llmkit.core.errors import UsageError
-from llmkit.core.native.sampler import Grammar
+from llmkit.core.native.grammar import Grammar
 from llmkit.core.native.tokenizer import Tokenizer
 from llmkit.core.plan.params import Params
 from llmkit.core.request import Completion, Request, ScoreRequest

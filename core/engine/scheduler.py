@@ -191,18 +191,16 @@ class Scheduler:
     def _decode(self, abort: Callable[[], bool]) -> tuple[list[tuple[_Running, Chunk]], list[Logits]]:
         if any(running.pending > 1 or not self._backend.capacity for running in self._running):
             self._grow_to(self._cells_for())
-        drafting = self._drafting
         while batch := self._next_batch():
             chunks = [chunk for _, chunk in batch]
-            if drafting:
-                chunks = drafting.extend([running.sequence for running, _ in batch], chunks)
             try:
-                rows = self._backend.decode(chunks, abort)
+                if self._drafting:
+                    chunks, rows = self._drafting.decode([running.sequence for running, _ in batch], chunks, abort)
+                else:
+                    rows = self._backend.decode(chunks, abort)
                 return [(running, chunk) for (running, _), chunk in zip(batch, chunks, strict=True)], rows
             except CacheFullError:
-                if not drafting:  # Guesses are the first thing to give up.
-                    self._make_room()
-                drafting = None
+                self._make_room()
         return [], []
 
     def _next_batch(self) -> list[tuple[_Running, Chunk]]:

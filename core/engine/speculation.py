@@ -2,20 +2,23 @@
 
 Every position is still sampled from the model's own logits, and a guess only counts if it equals that sample, so
 speculation cannot change the distribution. Guesses are checked even when they are not sent, which is free; so a kind
-of guess is used only once it has been seen to pay.
+of guess is used only once it has been seen to pay. And a step never stakes more time than guesses have won so far, with
+a small allowance, so that even a text on which every estimate is wrong loses little.
 """
 
 from array import array
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from itertools import accumulate
 from operator import mul
 from typing import NamedTuple
 
+from llmkit.core.engine.step_costs import StepCosts
+
 MOST_GUESSES = 15
 _MATCH_LENGTHS = (8, 4, 3, 2, 1)
 _LEAST_GAIN = 1.05
 _MEMORY = 0.98
+_FIRST_CREDIT, _ALLOWANCE = 3.0, 0.015
 _FIRST_IMPRESSIONS = {"rule": 0.85, "model": 0.7, "copy8": 0.8, "copy4": 0.6}
 
 
@@ -40,9 +43,9 @@ def copied(tokens: Sequence[int], most: int) -> list[Guess]:
 class Speculator:
     def __init__(self, expected_cost: Callable[[int], float]) -> None:
         """`expected_cost` is a step's time by its number of tokens, in any unit, until steps have been measured."""
-        self._expected_cost = expected_cost
-        self._unit_seconds = 0.0
-        self._corrections: dict[int, float] = defaultdict(lambda: 1.0)
+        self.credit = _FIRST_CREDIT
+        """The time that guesses may still lose, in steps of one token."""
+        self.cost = StepCosts(expected_cost)
         self._counts: dict[str, tuple[float, float]] = {}
 
     def chance(self, kind: str) -> float:
@@ -53,31 +56,21 @@ class Speculator:
         right, total = self._counts.get(kind, (0, 0))
         self._counts[kind] = right * _MEMORY + was_right, total * _MEMORY + 1
 
-    def record_step(self, tokens: int, seconds: float) -> None:
-        unit = seconds / self._expected_cost(tokens)
-        if (
-            self._unit_seconds and tokens > 1
-        ):  # One slow step, as when another process starts, must not rule a size out.
-            self._corrections[tokens] += 0.2 * (min(unit / self._unit_seconds, 2) - self._corrections[tokens])
-        rate = 1 if not self._unit_seconds else 0.3 if tokens == 1 else 0.05
-        self._unit_seconds += rate * (unit - self._unit_seconds)
-
-    def forget_steps(self) -> None:
-        self._unit_seconds = 0.0
-        self._corrections.clear()
-
-    def cost(self, tokens: int) -> float:
-        return self._expected_cost(tokens) * self._corrections.get(tokens, 1.0)
-
-    def in_steps(self, seconds: float) -> float:
-        return seconds / self._unit_seconds if self._unit_seconds else 0.0
+    def settle(self, tokens: int, sent: int, right: int) -> None:
+        """Book a step that needed `tokens`, and carried `sent` guesses of which `right` held."""
+        plain = self.cost(tokens)
+        self.credit += plain * (1 + _ALLOWANCE + right / tokens) - self.cost(tokens + sent)
 
     def lengths(self, drafts: Sequence[Sequence[Guess]], tokens: int, room: int, guess_cost: float = 0) -> list[int]:
         """How much of each draft to add to a step of `tokens`, for the most tokens in a unit of time."""
+        if tokens == 1 and self.cost.unit_is_stale:
+            return [0] * len(drafts)
         chances = [accumulate((self.chance(guess.kind) for guess in draft), mul) for draft in drafts]
         ranked = sorted(((chance, index) for index, run in enumerate(chances) for chance in run), reverse=True)[:room]
         gains = accumulate((chance for chance, _ in ranked), initial=float(tokens))
-        rates = [gain / (self.cost(tokens + count) + count * guess_cost) for count, gain in enumerate(gains)]
+        costs = [self.cost(tokens + count) + count * guess_cost for count in range(len(ranked) + 1)]
+        affordable = costs[0] + max(0.0, self.credit)
+        rates = [gain / cost if cost <= affordable else 0.0 for gain, cost in zip(gains, costs, strict=True)]
         best = rates.index(max(rates)) if max(rates) > rates[0] * _LEAST_GAIN else 0
         chosen = [index for _, index in ranked[:best]]
         return [chosen.count(index) for index in range(len(drafts))]

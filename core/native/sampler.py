@@ -1,4 +1,4 @@
-"""llama.cpp's samplers: the chain that picks a token, and the GBNF grammar that can forbid one."""
+"""llama.cpp's samplers, and the chain of them that picks a token."""
 
 import ctypes
 import weakref
@@ -8,16 +8,15 @@ from typing import Any
 import numpy as np
 
 from llmkit.core.constraint import Logits
-from llmkit.core.errors import InferenceError, UsageError
-from llmkit.core.native.library import captured_stderr, first_error, forget_errors, llama
-from llmkit.core.native.tokenizer import Tokenizer
+from llmkit.core.errors import InferenceError
+from llmkit.core.native.library import llama
 from llmkit.core.sampling import Sampling
 
 PENALTY_WINDOW = 64
 _CANDIDATE = np.dtype([("id", np.int32), ("logit", np.float32), ("p", np.float32)])
 
 
-class _NativeSampler:
+class NativeSampler:
     def __init__(self, pointer: Any) -> None:
         self._pointer = pointer
         weakref.finalize(self, llama.llama_sampler_free, pointer)
@@ -39,7 +38,7 @@ class _NativeSampler:
         return np.frombuffer(result, _CANDIDATE).copy(), array.selected
 
 
-class Sampler(_NativeSampler):
+class Sampler(NativeSampler):
     def __init__(self, sampling: Sampling, seed: int, vocabulary_size: int, prompt: Sequence[int]) -> None:
         super().__init__(llama.llama_sampler_chain_init(llama.llama_sampler_chain_default_params()))
         self._takes_maximum = not sampling.temperature and sampling.repeat_penalty == 1
@@ -74,34 +73,3 @@ class Sampler(_NativeSampler):
         allowed = np.flatnonzero(logits > -np.inf)
         candidates, chosen = self._apply(allowed, logits[allowed])
         return int(candidates["id"][chosen])
-
-
-class Grammar(_NativeSampler):
-    """One reply's progress through a GBNF grammar. Accepting a token that it forbids would abort the process."""
-
-    binds = True
-
-    @classmethod
-    def parse(cls, source: str, tokenizer: Tokenizer) -> "Grammar":
-        if not source.strip() or "\0" in source:
-            raise UsageError('the grammar is empty or not text; it needs a rule such as: root ::= "yes" | "no"')
-        forget_errors()
-        with captured_stderr() as printed:
-            pointer = llama.llama_sampler_init_grammar(tokenizer.pointer, source.encode(errors="replace"), b"root")
-        if not pointer:
-            cause = printed[0].partition("error parsing grammar: ")[2] if printed else first_error()
-            raise UsageError(f"the grammar is not valid GBNF: {cause[:200].strip()}; correct the grammar")
-        return cls(pointer)
-
-    def fresh(self) -> "Grammar":
-        return Grammar(llama.llama_sampler_clone(self._pointer))
-
-    def allows(self, token: int) -> bool:
-        return bool(self._apply([token], 0.0)[0]["logit"][0] == 0)
-
-    def mask(self, logits: Logits) -> None:
-        logits[:] = self._apply(np.arange(len(logits)), logits)[0]["logit"]
-
-    def likely_tokens(self, most: int) -> list[int]:
-        """None: learning what llama.cpp's grammar forces takes a pass over the vocabulary, which costs a step."""
-        return []

@@ -2,6 +2,7 @@
 
 import ctypes
 import re
+import string
 from collections.abc import Iterable
 from functools import cached_property
 from itertools import repeat
@@ -89,6 +90,12 @@ class Tokenizer:
         added = _HIDDEN | llama.LLAMA_TOKEN_ATTR_USER_DEFINED
         tokens = (token for token, attributes in enumerate(self._attributes) if attributes & added)
         return {token: self.piece(token).decode(errors="replace") for token in tokens}
+
+    @cached_property
+    def ascii_tokens(self) -> dict[int, str]:
+        """The printable ASCII characters that have a token of their own, by its id."""
+        spelled = ((self._tokenize(character, False, True), character) for character in string.printable)
+        return {ids[0]: text for ids, text in spelled if len(ids) == 1 and self.piece(ids[0]) == text.encode()}
 
     @cached_property
     def suppressed_tokens(self) -> list[int]:

@@ -1,0 +1,80 @@
+"""A GBNF grammar as a `Constraint`, through llama.cpp's grammar sampler."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from llmkit.core.constraint import Logits
+from llmkit.core.errors import UsageError
+from llmkit.core.native.library import captured_stderr, first_error, forget_errors, llama
+from llmkit.core.native.sampler import NativeSampler
+from llmkit.core.native.tokenizer import Tokenizer
+
+_CHARACTERS_A_TOKEN = 6
+_SLOW_SECONDS, _MOST_SLOW_LOOKS = 0.002, 3
+
+
+@dataclass
+class _Lookahead:
+    """What the replies under one grammar share."""
+
+    tokenizer: Tokenizer
+    probes: Mapping[int, str]
+    """The token of each ASCII character, and the end of the reply as no text."""
+    slow_looks: float = 0
+
+
+class Grammar(NativeSampler):
+    """One reply's progress through a GBNF grammar. Accepting a token that it forbids would abort the process."""
+
+    binds = True
+
+    def __init__(self, pointer: Any, lookahead: _Lookahead) -> None:
+        super().__init__(pointer)
+        self._lookahead = lookahead
+
+    @classmethod
+    def parse(cls, source: str, tokenizer: Tokenizer) -> "Grammar":
+        if not source.strip() or "\0" in source:
+            raise UsageError('the grammar is empty or not text; it needs a rule such as: root ::= "yes" | "no"')
+        forget_errors()
+        with captured_stderr() as printed:
+            pointer = llama.llama_sampler_init_grammar(tokenizer.pointer, source.encode(errors="replace"), b"root")
+        if not pointer:
+            cause = printed[0].partition("error parsing grammar: ")[2] if printed else first_error()
+            raise UsageError(f"the grammar is not valid GBNF: {cause[:200].strip()}; correct the grammar")
+        return cls(pointer, _Lookahead(tokenizer, tokenizer.ascii_tokens | dict.fromkeys(tokenizer.end_tokens, "")))
+
+    def fresh(self) -> "Grammar":
+        return Grammar(llama.llama_sampler_clone(self._pointer), self._lookahead)
+
+    def allows(self, token: int) -> bool:
+        return bool(self._allowed([token]))
+
+    def mask(self, logits: Logits) -> None:
+        logits[:] = self._apply(np.arange(len(logits)), logits)[0]["logit"]
+
+    def likely_tokens(self, most: int) -> list[int]:
+        """The text that the grammar forces. A pass over the vocabulary would cost a step, so it is found a character
+        at a time. A grammar for which even that is slow, again and again, gives no more guesses."""
+        shared = self._lookahead
+        if shared.slow_looks >= _MOST_SLOW_LOOKS:
+            return []
+        started, ahead, text = time.thread_time(), self, ""
+        while len(text) < most * _CHARACTERS_A_TOKEN and len(allowed := ahead._allowed(list(shared.probes))) == 1:
+            if not (character := shared.probes[allowed[0]]):
+                break
+            ahead = ahead if text else self.fresh()
+            ahead.accept(allowed[0])
+            text += character
+        is_slow = time.thread_time() - started > _SLOW_SECONDS * (1 + len(text) / _CHARACTERS_A_TOKEN)
+        shared.slow_looks = shared.slow_looks + 1 if is_slow else max(0, shared.slow_looks - 0.1)
+        # A last space belongs to the word after it.
+        return shared.tokenizer.encode(text.removesuffix(" "), continuing=True)[:most] if text.strip(" ") else []
+
+    def _allowed(self, tokens: list[int]) -> list[int]:
+        candidates = self._apply(tokens, 0.0)[0]
+        return list(map(int, candidates["id"][candidates["logit"] == 0]))
