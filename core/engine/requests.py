@@ -1,11 +1,12 @@
 """How a request becomes work for the scheduler, and that work a validated result."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
+from llmkit import grammars, prompts
 from llmkit.core.constraint import Constraint
 from llmkit.core.engine.generation import Generation
 from llmkit.core.engine.limits import checked_grammar, checked_schema
@@ -29,21 +30,22 @@ class Requests:
         self.encoder = encoder
         self._tokenizer = tokenizer
         self._params = params
-        self._grammar = lru_cache(maxsize=16)(lambda source: Grammar.parse(checked_grammar(source), tokenizer))
+        self._grammar = lru_cache(maxsize=16)(self._compile_grammar)
         self._schema = lru_cache(maxsize=16)(self._compile_schema)
 
     def encode(self, request: Request | ScoreRequest) -> EncodedPrompt:
         if isinstance(request, ScoreRequest):
             return self.encoder.encode(request)
-        note = "" if request.schema is None else self._schema(_as_json(request.schema))[0].instruction
+        note = "" if request.schema is None else _schema_note(request.schema)
         constrained = request.is_structured or request.constraint is not None
         return self.encoder.encode(request, think=request.think, constrained=constrained, note=note)
 
     def generation(self, request: Request) -> tuple[Generation, Callable[[], Completion]]:
         """The sequence to schedule, and the function that gives its validated result."""
-        constraint, finish = self._shape(request)
+        _require_one_shape(request)
         prompt = self.encode(request)
         context_size = self._context_size(len(prompt.tokens) + 1, room=request.reply_room)
+        constraint, finish = self._shape(request)  # Last, since a schema too long to show is slow to compile.
         generation = Generation(prompt, context_size, request.sampling, self._tokenizer, constraint)
 
         def result() -> Completion:
@@ -62,10 +64,6 @@ class Requests:
         return Scoring(prompt, self._context_size(needed, room=0), continuations)
 
     def _shape(self, request: Request) -> tuple[Constraint | None, _Finish]:
-        if (request.grammar is not None) + (request.schema is not None) + bool(request.tools) > 1:
-            raise UsageError("a request takes a grammar, a schema or tools, and only one of them; leave the others out")
-        if (request.require_tool and not request.tools) or (request.tools and request.raw):
-            raise UsageError("a tool call needs tools and the chat template; give tools, and leave out raw")
         if request.tools:
             return self._tool_shape(request)
         if request.schema is not None:
@@ -92,6 +90,9 @@ class Requests:
             size *= 2
         return min(size, self._params.max_ctx_size)
 
+    def _compile_grammar(self, source: str) -> Grammar:
+        return Grammar.parse(checked_grammar(source), self._tokenizer, trusted=grammars.is_own(source))
+
     def _compile_schema(self, source: str) -> tuple["JsonSchema", Constraint]:
         from llmkit.core.engine.guidance import SchemaConstraint
         from llmkit.core.engine.schema import JsonSchema
@@ -104,6 +105,18 @@ class Requests:
         from llmkit.core.engine.guidance import guidance_tokenizer
 
         return guidance_tokenizer(self._tokenizer)
+
+
+def _require_one_shape(request: Request) -> None:
+    if (request.grammar is not None) + (request.schema is not None) + bool(request.tools) > 1:
+        raise UsageError("a request takes a grammar, a schema or tools, and only one of them; leave the others out")
+    if (request.require_tool and not request.tools) or (request.tools and request.raw):
+        raise UsageError("a tool call needs tools and the chat template; give tools, and leave out raw")
+
+
+def _schema_note(schema: object) -> str:
+    shown = {key: value for key, value in schema.items() if key != "$schema"} if isinstance(schema, Mapping) else schema
+    return prompts.load("schema.txt").format(schema=checked_schema(_as_json(shown)))
 
 
 def _as_json(schema: object) -> str:

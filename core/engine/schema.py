@@ -5,15 +5,20 @@ llguidance is told to skip the keywords that it cannot enforce, which is safe on
 
 import json
 import math
+import time
 from collections.abc import Iterable
+from contextvars import ContextVar
+from functools import cache
 from typing import Any, NoReturn
 
 import jsonschema
 import referencing
 import referencing.exceptions
 
-from llmkit import prompts
 from llmkit.core.errors import IncompleteOutputError, UsageError
+
+MAX_VALIDATION_SECONDS = 5
+_deadline: ContextVar[float] = ContextVar("deadline")
 
 
 class JsonSchema:
@@ -25,12 +30,8 @@ class JsonSchema:
         kind = jsonschema.validators.validator_for(self.value, default=None) if declares_draft else None  # type: ignore[arg-type]
         self._validator = _checked(self.value, [kind] if kind else _LIKELY_DRAFTS)
 
-    @property
-    def instruction(self) -> str:
-        shown = {k: v for k, v in self.value.items() if k != "$schema"} if isinstance(self.value, dict) else self.value
-        return prompts.load("schema.txt").format(schema=json.dumps(shown, ensure_ascii=False))
-
     def parse(self, text: str) -> Any:
+        _deadline.set(time.thread_time() + MAX_VALIDATION_SECONDS)
         try:
             data = json.loads(text, object_pairs_hook=_without_repeats, parse_float=_finite)
             json.dumps(data, ensure_ascii=False).encode()  # Half of a surrogate pair parses, and is not text.
@@ -55,10 +56,26 @@ def _checked(schema: Any, drafts: Iterable[Any]) -> Any:
     for draft in drafts:
         try:
             draft.check_schema(schema)
-            return draft(schema, registry=referencing.Registry())  # An empty registry: no $ref is ever fetched.
+            # With "$schema", a $ref to the root would go back to the draft's own class.
+            own = {k: v for k, v in schema.items() if k != "$schema"} if isinstance(schema, dict) else schema
+            return _timed(draft)(own, registry=referencing.Registry())  # An empty registry: no $ref is ever fetched.
         except jsonschema.SchemaError as fault:
             faults.append(fault)
     raise UsageError(f"the schema is not valid at {faults[0].json_path}: {faults[0].message[:160]}; correct it")
+
+
+@cache
+def _timed(draft: Any) -> Any:
+    """A few references that each name the next one twice take for ever to follow."""
+
+    def follow(*arguments: Any) -> Any:
+        if time.thread_time() > _deadline.get():
+            raise UsageError(
+                f"the schema takes longer than the limit of {MAX_VALIDATION_SECONDS} seconds to check; simplify it"
+            )
+        return draft.VALIDATORS["$ref"](*arguments)
+
+    return jsonschema.validators.extend(draft, {"$ref": follow})  # type: ignore[no-untyped-call]
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -10,11 +10,10 @@ import jinja2
 import jinja2.ext
 import jinja2.nodes
 import jinja2.parser
-import jinja2.sandbox
 
 from llmkit.core.errors import UsageError
 from llmkit.core.request import Message, Tool, ToolCall
-from llmkit.core.text import tool_text
+from llmkit.core.text import sandbox, tool_text
 
 _PROBE = "llmkit-probe"
 
@@ -39,7 +38,8 @@ class ChatTemplate:
         if messages and messages[0].role == "system" and not self._has_system_role:
             messages = _fold_system(messages)
         try:
-            return self._compiled.render(
+            return sandbox.render(
+                self._compiled,
                 messages=list(map(tool_text.as_mapping, messages)),
                 **({"tools": list(map(tool_text.declaration, tools))} if tools else {}),
                 add_generation_prompt=add_generation_prompt,
@@ -76,12 +76,12 @@ class ChatTemplate:
 
     @cached_property
     def _compiled(self) -> jinja2.Template:
-        environment = jinja2.sandbox.ImmutableSandboxedEnvironment(
+        environment = sandbox.Sandbox(
             trim_blocks=True, lstrip_blocks=True, extensions=[jinja2.ext.loopcontrols, _GenerationTag]
         )
         environment.filters.update(tojson=_to_json, from_json=json.loads)
         environment.globals.update(raise_exception=_raise, strftime_now=lambda form: datetime.now().strftime(form))
-        return environment.from_string(self.source)
+        return environment.bounded(self.source)
 
     @cached_property
     def _has_system_role(self) -> bool:
@@ -91,7 +91,9 @@ class ChatTemplate:
     def _probe(self, messages: Sequence[Message], **values: Any) -> str:
         try:
             mappings = list(map(tool_text.as_mapping, messages))
-            return self._compiled.render(messages=mappings, add_generation_prompt=True, **self._tokens, **values)
+            return sandbox.render(
+                self._compiled, messages=mappings, add_generation_prompt=True, **self._tokens, **values
+            )
         except Exception:
             return ""
 

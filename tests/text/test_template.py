@@ -1,6 +1,7 @@
 import pytest
 
 from llmkit import Message, UsageError, prompts
+from llmkit.core.text import sandbox
 from llmkit.core.text.template import ChatTemplate
 
 CHAT = [Message("system", "Be brief."), Message("user", "Hi")]
@@ -26,3 +27,21 @@ def test_a_system_prompt_reaches_a_template_that_refuses_the_role():
 def test_a_template_that_fails_or_leaves_the_sandbox_names_the_cure(source):
     with pytest.raises(UsageError, match="--chat-template"):
         ChatTemplate(source).render(CHAT)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "{% for a in range(99999) %}{% for b in messages * 9999 %}{% endfor %}{% endfor %}",
+        "{% macro f(n) %}{% if n %}{{ f(n - 1) }}{{ f(n - 1) }}{% endif %}{% endmacro %}{{ f(60) }}",
+        "{% set n = namespace(s='a') %}{% for a in range(99) %}{% set n.s = n.s ~ n.s %}{% endfor %}",
+        "{% for a in range(99999) %}{{ 'a' * 99999 }}{% endfor %}",
+        "{{ 'a' * 10 ** 11 }}",
+        "{{ 9 ** (9 ** 9) }}",
+    ],
+)
+def test_a_template_has_only_so_much_time_and_memory(source, monkeypatch):
+    monkeypatch.setattr(sandbox, "MAX_SECONDS", 0.1)
+    monkeypatch.setattr(sandbox, "MAX_LENGTH", 2**20)
+    with pytest.raises(UsageError, match=r"limit|too large"):
+        ChatTemplate(source).render(CHAT[1:])
