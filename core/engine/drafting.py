@@ -9,9 +9,8 @@ from llmkit.core.constraint import Logits
 from llmkit.core.engine.draft_model import DraftModel
 from llmkit.core.engine.sequence import Sequence
 from llmkit.core.engine.speculation import MOST_GUESSES, Guess, Speculator
-from llmkit.core.native.backend import Backend, CacheFullError, Chunk
+from llmkit.core.native.backend import LARGE_STEP_TOKENS, Backend, CacheFullError, Chunk
 
-_MOST_TOKENS = 64  # In a larger step every token costs the same, so a guess can only lose.
 _PADDING = Guess(0, "")  # A few more tokens can make a step cheaper, even if they are wrong.
 
 
@@ -36,7 +35,7 @@ class Drafting:
         """Decode the chunks with the guesses that are worth it, and return them as they were sent."""
         backend = self._backend
         tokens, reads = sum(len(chunk.tokens) for chunk in chunks), sum(chunk.reads for chunk in chunks)
-        room = max(0, min(_MOST_TOKENS - tokens, backend.batch_tokens - tokens, backend.batch_reads - reads))
+        room = max(0, min(LARGE_STEP_TOKENS - tokens, backend.batch_tokens - tokens, backend.batch_reads - reads))
         pairs = zip(sequences, chunks, strict=True)
         guesses = [self._guess(sequence, room, alone=tokens == 1) if chunk.reads else [] for sequence, chunk in pairs]
         lengths = self._speculator.lengths(guesses, tokens, room)
@@ -70,7 +69,7 @@ class Drafting:
         ]
         started = time.perf_counter()
         rows = self._backend.decode(extended, abort)
-        if (tokens := sum(len(chunk.tokens) for chunk in extended)) <= _MOST_TOKENS:
+        if (tokens := sum(len(chunk.tokens) for chunk in extended)) <= LARGE_STEP_TOKENS:
             self._speculator.cost.record(tokens, time.perf_counter() - started)
         return extended, rows
 

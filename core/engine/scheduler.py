@@ -17,14 +17,14 @@ from llmkit.core.engine.prefix_cache import PrefixCache, Slot
 from llmkit.core.engine.saved_states import SavedStates
 from llmkit.core.engine.sequence import Sequence, common_length
 from llmkit.core.errors import InferenceError, LlmkitError
-from llmkit.core.native.backend import AbortedError, Backend, CacheFullError, Chunk
+from llmkit.core.native.backend import LARGE_STEP_TOKENS, AbortedError, Backend, CacheFullError, Chunk
 from llmkit.core.notices import Tracer
 from llmkit.core.plan.params import MIN_CONTEXT, Params
 
 _LOOK_AHEAD = 16
 _CELL_STEP = 256
 _SPARE_CELLS = 16  # For each sequence, so that one is not admitted only to be preempted at once.
-_WORTH_WAITING_TOKENS = 3  # About what one more step costs.
+_SMALL_STEP_COST_TOKENS = 3
 _WORTH_SNAPSHOT_TOKENS = 8
 _WORTH_SAVING_TOKENS = 48
 
@@ -137,7 +137,7 @@ class Scheduler:
                 path = self._states.prefix_path(sequence.tokens[: sequence.savable])
                 self.restore(path, set_aside=True, cells=self._cells_for(sequence))
                 donor, length = self._cache.match(sequence.tokens, sequence.read_from)
-            if self._prefix_on_its_way(sequence) >= length + _WORTH_WAITING_TOKENS:
+            if self._prefix_on_its_way(sequence) >= length + self._worth_waiting_tokens():
                 passed_over.append(self._waiting.popleft())
             elif self._running and self._cells_for(sequence) > self._cell_limit(sequence):
                 break
@@ -145,9 +145,15 @@ class Scheduler:
                 self._start(self._waiting.popleft(), donor, length)
         self._waiting.extendleft(reversed(passed_over))
 
+    def _pending_tokens(self) -> int:
+        return sum(running.pending for running in self._running)
+
     def _wants_more(self) -> bool:
-        pending = sum(running.pending for running in self._running)
-        return len(self._running) < self._params.parallel and pending < self._params.n_batch
+        return len(self._running) < self._params.parallel and self._pending_tokens() < self._params.n_batch
+
+    def _worth_waiting_tokens(self) -> int:
+        """Once a step is large, waiting for the next costs nothing, and even a shared first word is worth it."""
+        return 1 if self._pending_tokens() >= LARGE_STEP_TOKENS else _SMALL_STEP_COST_TOKENS
 
     def _prefix_on_its_way(self, sequence: Sequence) -> int:
         """The longest prefix of `sequence` that a running sequence has yet to compute, and will then offer."""

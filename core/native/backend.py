@@ -6,6 +6,9 @@ from typing import Protocol
 
 from llmkit.core.constraint import Logits
 
+LARGE_STEP_TOKENS = 64
+"""From this size on, every token of a step costs the same."""
+
 
 @dataclass(frozen=True)
 class Chunk:

@@ -89,3 +89,10 @@ def test_an_aborted_step_is_computed_again():
     scheduler.step(abort=lambda: True)
     finish(scheduler)
     assert [sequence.left for sequence in sequences] == [0, 0, 0]
+
+
+def test_in_a_large_batch_even_a_shared_first_word_is_computed_once():
+    backend = FakeBackend(batch_tokens=512)
+    sequences = [Counting([number % 2, *range(number, number + 40)], 1) for number in range(2, 8)]
+    finish(scheduler_with(sequences, backend, parallel=6))
+    assert backend.computed == 6 * 40 + 2
