@@ -1,5 +1,6 @@
 """The `llmkit` command."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -27,6 +28,7 @@ COMMANDS = (
     "bench",
     "doctor",
 )
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000  # At Python's 700, it searches the imports for garbage hundreds of times.
 
 
 def build(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
@@ -65,6 +67,7 @@ def _root(
 def main() -> NoReturn:
     # NumPy's own threads spin for a while after it is imported, on the cores that the model needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     # Building a command costs time, so only the one that was named is built.
     named = tuple(name for name in COMMANDS if sys.argv[1:2] == [name])
     sys.exit(exit_code_of(lambda: build(named or COMMANDS)(prog_name="llmkit", standalone_mode=False)))

@@ -20,6 +20,12 @@ class _Draft(NamedTuple):
     guesses: list[Guess]
     sent: int
 
+    def added_to(self, chunk: Chunk) -> Chunk:
+        if not self.sent:
+            return chunk
+        tokens = [*chunk.tokens, *(guess.token for guess in self.guesses[: self.sent])]
+        return replace(chunk, tokens=tokens, reads=chunk.reads + self.sent)
+
 
 class Drafting:
     def __init__(self, backend: Backend, model: DraftModel | None = None) -> None:
@@ -63,10 +69,7 @@ class Drafting:
         self._drafts = []
 
     def _timed(self, chunks: list[Chunk], abort: Callable[[], bool]) -> tuple[list[Chunk], list[Logits]]:
-        extended = [
-            replace(chunk, tokens=[*chunk.tokens, *(guess.token for guess in guesses[:sent])], reads=chunk.reads + sent)
-            for chunk, (_, _, guesses, sent) in zip(chunks, self._drafts, strict=True)
-        ]
+        extended = list(map(_Draft.added_to, self._drafts, chunks))
         started = time.perf_counter()
         rows = self._backend.decode(extended, abort)
         if (tokens := sum(len(chunk.tokens) for chunk in extended)) <= LARGE_STEP_TOKENS:

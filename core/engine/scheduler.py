@@ -19,7 +19,7 @@ from llmkit.core.engine.sequence import Sequence, common_length
 from llmkit.core.errors import InferenceError, LlmkitError
 from llmkit.core.native.backend import LARGE_STEP_TOKENS, AbortedError, Backend, CacheFullError, Chunk
 from llmkit.core.notices import Tracer
-from llmkit.core.plan.params import MIN_CONTEXT, Params
+from llmkit.core.plan.params import Params
 
 _LOOK_AHEAD = 16
 _CELL_STEP = 256
@@ -229,7 +229,7 @@ class Scheduler:
         coming = list(islice(self._waiting, self._params.parallel - len(self._running)))
         sequences = self._with_running(coming)
         likely = self._cells_for(*coming) + sum(sequence.likely_growth for sequence in sequences)
-        size = -(-max(MIN_CONTEXT, cells, likely, 2 * before) // _CELL_STEP) * _CELL_STEP if cells > before else before
+        size = -(-max(cells, likely, 2 * before) // _CELL_STEP) * _CELL_STEP if cells > before else before
         ready = max([0, *(len(running.slot.tokens) for running in self._running), *(s.savable for s in coming)])
         self._backend.prepare(min(size, max(limit, self._cell_limit())), likely - ready - _SPARE_CELLS * len(sequences))
         if self._backend.capacity > before:

@@ -18,7 +18,7 @@ MOST_GUESSES = 15
 _MATCH_LENGTHS = (8, 4, 3, 2, 1)
 _LEAST_GAIN = 1.05
 _MEMORY = 0.98
-_FIRST_CREDIT, _ALLOWANCE = 4.0, 0.015
+_FIRST_CREDIT, _ALLOWANCE = 4.0, 0.01
 _FIRST_IMPRESSIONS = {"rule": 0.85, "model": 0.7, "copy8": 0.8, "copy4": 0.6}
 
 
@@ -63,7 +63,7 @@ class Speculator:
 
     def lengths(self, drafts: Sequence[Sequence[Guess]], tokens: int, room: int, guess_cost: float = 0) -> list[int]:
         """How much of each draft to add to a step of `tokens`, for the most tokens in a unit of time."""
-        if tokens == 1 and self.cost.unit_is_stale:
+        if tokens == 1 and (self.cost.unit_is_stale or not any(draft and draft[0].kind for draft in drafts)):
             return [0] * len(drafts)
         chances = [accumulate((self.chance(guess.kind) for guess in draft), mul) for draft in drafts]
         ranked = sorted(((chance, index) for index, run in enumerate(chances) for chance in run), reverse=True)[:room]

@@ -74,7 +74,7 @@ def test_preempted_equals_uninterrupted(model, logits):
     requests = [Request(f"{n} green bottles", raw=True, sampling=Sampling(max_tokens=100)) for n in range(3)]
     expected = alone(model, requests, logits)
     states = set()
-    with Engine(model, EngineOptions(ctx=256)) as engine:
+    with Engine(model, EngineOptions(ctx=256), speculate=False) as engine:  # Guesses could let one finish in time.
         tickets = [engine.submit(item) for item in requests]
         while engine.step():
             states.update(ticket.state for ticket in tickets)
