@@ -21,7 +21,7 @@ from llmkit.core.plan.report import describe_machine
 from llmkit.core.sampling import Sampling
 
 _LEAST_TRIALS, _TRIALS, _SMOKE_TRIALS = 3, 5, 10
-_SMOKE_SECONDS, _SMOKE_RETRY_SECONDS = 21, 28
+_QUICK_SMOKE_SECONDS, _SMOKE_SECONDS = 20, 27
 
 
 def benchmark(
@@ -58,9 +58,10 @@ def benchmark(
         return _judged(result, trials.measurements(), baseline, tolerance)
 
     _Trials(engine, 1).run()  # The warm-up, which also saves the jobs' prefixes.
-    first = repeat(_LEAST_TRIALS, _SMOKE_SECONDS)
+    # A run without a baseline may become one, and its errors would then be in every later comparison.
+    first = repeat(_LEAST_TRIALS, _QUICK_SMOKE_SECONDS if baseline else _SMOKE_SECONDS)
     is_suspect = any((measurement.change or 0) > tolerance for measurement in first.results)
-    return repeat(0, _SMOKE_RETRY_SECONDS) if is_suspect else first
+    return repeat(0, _SMOKE_SECONDS) if is_suspect else first
 
 
 class _Trials:

@@ -5,6 +5,7 @@ import math
 import statistics
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from itertools import combinations_with_replacement
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,8 @@ from llmkit.core.files import read_versioned, write_atomically
 
 FORMAT = 1
 OVERALL = "overall"
-_STANDARD_ERRORS = 2
+_STANDARD_ERRORS = 2.5
+_USUAL_DEVIATION, _USUAL_SAMPLES = 0.08, 2
 _LEAST_SECONDS = 0.03  # Less than this is the operating system's whim.
 
 
@@ -54,8 +56,13 @@ class Measurement:
         costs = [
             cost - math.log(seconds) for cost, seconds in zip(costs, self.reference_seconds, strict=False)
         ] or costs
-        middle = statistics.median(costs)
-        return middle, 1.25 * statistics.pstdev(costs) / math.sqrt(len(costs))
+        # Hodges and Lehmann's estimate ignores an outlier as the median does, and is nearly as exact as the mean.
+        middle = statistics.median((a + b) / 2 for a, b in combinations_with_replacement(costs, 2))
+        if not self.reference_seconds:
+            return middle, 0.0
+        # A few samples can agree by luck, so their spread is mixed with the usual one.
+        squares = len(costs) * statistics.pvariance(costs) + _USUAL_SAMPLES * _USUAL_DEVIATION**2
+        return middle, math.sqrt(squares / (len(costs) - 1 + _USUAL_SAMPLES) / len(costs))
 
 
 @dataclass(frozen=True)
