@@ -12,6 +12,7 @@ from llmkit.core.engine.generation import Generation
 from llmkit.core.engine.limits import checked_grammar, checked_schema
 from llmkit.core.engine.prompt import EncodedPrompt, PromptEncoder, too_long
 from llmkit.core.engine.scoring import Scoring
+from llmkit.core.engine.sequence import Sequence
 from llmkit.core.engine.tools import ToolConstraint, call_schema, parse_calls
 from llmkit.core.errors import UsageError
 from llmkit.core.native.grammar import Grammar
@@ -22,6 +23,7 @@ from llmkit.core.request import Completion, Request, ScoreRequest
 if TYPE_CHECKING:
     from llmkit.core.engine.schema import JsonSchema
 
+_TEXT_JOB_CELLS = 2048
 _Finish = Callable[[Completion], Completion]
 
 
@@ -48,6 +50,8 @@ class Requests:
         constraint, finish = self._shape(request)  # Last, since a schema too long to show is slow to compile.
         generation = Generation(prompt, context_size, request.sampling, self._tokenizer, constraint)
 
+        self._bound_pool(request, [generation], len(prompt.tokens) + request.reply_room)
+
         def result() -> Completion:
             completion = generation.completion()
             return completion if completion.finish_reason == "cancelled" else finish(completion)
@@ -61,7 +65,16 @@ class Requests:
             for item in request.continuations
         ]
         needed = len(prompt.tokens) + max(map(len, continuations), default=0)
-        return Scoring(prompt, self._context_size(needed, room=0), continuations)
+        scoring = Scoring(prompt, self._context_size(needed, room=0), continuations)
+        self._bound_pool(request, scoring.branches, needed)
+        return scoring
+
+    def _bound_pool(self, request: Request | ScoreRequest, sequences: list[Sequence], tokens: int) -> None:
+        """A text job's pieces keep a CPU busy in a small pool, so a longer input need take no more memory."""
+        is_bounded = isinstance(request, ScoreRequest) or request.sampling.max_tokens
+        if request.examples and is_bounded and not self._params.gpu_layers:
+            for sequence in sequences:
+                sequence.pool_size = min(sequence.context_size, max(_TEXT_JOB_CELLS, tokens + 1))
 
     def _shape(self, request: Request) -> tuple[Constraint | None, _Finish]:
         if request.tools:

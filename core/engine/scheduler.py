@@ -115,7 +115,7 @@ class Scheduler:
             needed = max(cells, self._cells_for() + len(tokens) + _SPARE_CELLS)
             if len(tokens) >= self._params.max_ctx_size:
                 return False
-            self._grow_to(needed, limit=max(self._params.ctx_size, len(tokens) + 1))
+            self._grow_to(needed, limit=len(tokens) + 1)
             while not self._cache.restore(tokens, state, set_aside=set_aside):
                 if not self._grow_to(self._backend.capacity + 1) and not self._cache.evict():
                     return False
@@ -189,7 +189,8 @@ class Scheduler:
         return sum(map(len, lists)) - sum(map(common_length, lists, lists[1:])) + _SPARE_CELLS * len(lists)
 
     def _cell_limit(self, *more: Sequence) -> int:
-        return max([self._params.ctx_size, *(sequence.context_size for sequence in self._with_running(more))])
+        wishes = [sequence.pool_size for sequence in self._with_running(more)]
+        return max(self._backend.capacity, max(wishes, default=self._params.ctx_size))
 
     def _with_running(self, more: Iterable[Sequence]) -> list[Sequence]:
         return [*(running.sequence for running in self._running), *more]
@@ -231,7 +232,8 @@ class Scheduler:
         likely = self._cells_for(*coming) + sum(sequence.likely_growth for sequence in sequences)
         size = -(-max(cells, likely, 2 * before) // _CELL_STEP) * _CELL_STEP if cells > before else before
         ready = max([0, *(len(running.slot.tokens) for running in self._running), *(s.savable for s in coming)])
-        self._backend.prepare(min(size, max(limit, self._cell_limit())), likely - ready - _SPARE_CELLS * len(sequences))
+        limit = max(limit, self._cell_limit(*([] if self._running else coming[:1])))
+        self._backend.prepare(min(size, limit), likely - ready - _SPARE_CELLS * len(sequences))
         if self._backend.capacity > before:
             self._trace("cache", "grown", cells=self._backend.capacity)
         return self._backend.capacity > before

@@ -24,6 +24,8 @@ class Sequence(ABC):
         self.read_from = read_from
         """The first position whose logits are still wanted, so the most tokens that the cache may supply."""
         self.context_size = context_size
+        self.pool_size = context_size
+        """The most KV cells that the pool should grow to for its sake."""
         self.shared = shared
         """How many leading tokens other requests are likely to have too."""
         self.savable = savable

@@ -14,8 +14,8 @@ from itertools import islice
 
 PEOPLE = "I|we|Priya|Tom|the team|our supplier|the new designer|everyone in sales".split("|")
 VERBS = "will send|should check|already paid|talked about|need to finish|forgot|did not like|could move".split("|")
-THINGS = "the budget|the launch plan|those invoices|the slides|a second quote|the roof repair|last week's notes".split("|")
-ENDS = "by Friday|before the audit|again|on Tuesday, no wait, Wednesday|with the board|in March|after lunch".split("|")
+THINGS = "the budget|the launch plan|those invoices|the slides|a second quote|the roof repair".split("|")
+ENDS = "by Friday|before the audit|again|for the board, no wait, the auditors|in March|after lunch".split("|")
 FILLERS = ["", "", "", "um, ", "uh, ", "you know, ", "so "]
 
 
@@ -60,8 +60,8 @@ def measure(arguments, text):
     with tempfile.TemporaryFile("w+") as source:
         source.write(text)
         source.seek(0)
-        started = time.perf_counter()
-        process = subprocess.Popen([sys.executable, "-m", "llmkit", *arguments], stdin=source, stdout=subprocess.DEVNULL)
+        started, command = time.perf_counter(), [sys.executable, "-m", "llmkit", *arguments]
+        process = subprocess.Popen(command, stdin=source, stdout=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)
     assert status == 0
     return time.perf_counter() - started, usage.ru_maxrss / 1024
