@@ -27,6 +27,11 @@ class PrefixCache:
         self._slots = [Slot(number, set_aside=number >= slots - prefix_slots) for number in range(slots)]
         self._clock = count(1)
 
+    @property
+    def occupied(self) -> int:
+        """How many slots hold a request's tokens, whether it is running or has ended."""
+        return sum(bool(slot.tokens or slot.busy) for slot in self._slots if not slot.set_aside)
+
     def match(self, tokens: list[int], limit: int) -> tuple[Slot | None, int]:
         """The slot that can give the longest prefix of `tokens`, up to `limit`, and that prefix's length."""
         best, longest = None, 0
@@ -75,9 +80,9 @@ class PrefixCache:
         self._backend.trim(slot.number, length)
         del slot.tokens[length:]
 
-    def evict(self) -> bool:
+    def evict(self, *, set_aside_too: bool = True) -> bool:
         """Free the cells of the idle slot that is least likely to be wanted. False if there is none."""
-        idle = [slot for slot in self._slots if slot.tokens and not slot.busy]
+        idle = [slot for slot in self._slots if slot.tokens and not slot.busy and (set_aside_too or not slot.set_aside)]
         if idle:
             self._clear(min(idle, key=lambda slot: (slot.set_aside, slot.used_at)))
         return bool(idle)

@@ -1,18 +1,20 @@
 """Continuous batching: each step admits what has room, decodes one batch, and hands the logits out.
 
 llama.cpp owns the KV cells, and has the last word on whether a batch fits. When one does not, the pool grows; at its
-limit, idle prefixes are evicted; and then the youngest sequence is preempted, to resume before any new one starts.
+limit, or where many are kept, idle prefixes are evicted; and then the youngest sequence is preempted, to resume before
+any new one starts.
 """
 
 from bisect import insort
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
 from llmkit.core.constraint import Logits
 from llmkit.core.engine.drafting import Drafting
+from llmkit.core.engine.pool import SPARE_CELLS, Pool, cells_for
 from llmkit.core.engine.prefix_cache import PrefixCache, Slot
 from llmkit.core.engine.saved_states import SavedStates
 from llmkit.core.engine.sequence import Sequence, common_length
@@ -22,8 +24,6 @@ from llmkit.core.notices import Tracer
 from llmkit.core.plan.params import Params
 
 _LOOK_AHEAD = 16
-_CELL_STEP = 256
-_SPARE_CELLS = 16  # For each sequence, so that one is not admitted only to be preempted at once.
 _SMALL_STEP_COST_TOKENS = 3
 _WORTH_SNAPSHOT_TOKENS = 8
 _WORTH_SAVING_TOKENS = 48
@@ -56,6 +56,7 @@ class Scheduler:
         self._drafting = drafting
         self._backend = backend
         self._params = params
+        self._pool = Pool(backend, params, self._trace)
         self._cache = PrefixCache(backend, params.slots, params.prefix_slots)
         self._waiting: deque[Sequence] = deque()
         self._running: list[_Running] = []
@@ -112,10 +113,10 @@ class Scheduler:
         def place(wanted: list[int], computed: int, state: memoryview) -> bool:
             found.append(wanted)
             tokens = wanted[:computed]
-            needed = max(cells, self._cells_for() + len(tokens) + _SPARE_CELLS)
+            needed = max(cells, cells_for(self._sequences()) + len(tokens) + SPARE_CELLS)
             if len(tokens) >= self._params.max_ctx_size:
                 return False
-            self._grow_to(needed, limit=len(tokens) + 1)
+            self._grow_to(needed, least=len(tokens) + 1)
             while not self._cache.restore(tokens, state, set_aside=set_aside):
                 if not self._grow_to(self._backend.capacity + 1) and not self._cache.evict():
                     return False
@@ -135,11 +136,11 @@ class Scheduler:
             donor, length = self._cache.match(sequence.tokens, sequence.read_from)
             if self._states and length + _WORTH_SAVING_TOKENS <= sequence.savable <= sequence.read_from:
                 path = self._states.prefix_path(sequence.tokens[: sequence.savable])
-                self.restore(path, set_aside=True, cells=self._cells_for(sequence))
+                self.restore(path, set_aside=True, cells=cells_for(self._sequences(sequence)))
                 donor, length = self._cache.match(sequence.tokens, sequence.read_from)
             if self._prefix_on_its_way(sequence) >= length + self._worth_waiting_tokens():
                 passed_over.append(self._waiting.popleft())
-            elif self._running and self._cells_for(sequence) > self._cell_limit(sequence):
+            elif not self._pool.admits(sequence, self._sequences()):
                 break
             else:
                 self._start(self._waiting.popleft(), donor, length)
@@ -183,21 +184,12 @@ class Scheduler:
             lengths.update(length for length in forks if length >= cached + _WORTH_SNAPSHOT_TOKENS)
         return lengths
 
-    def _cells_for(self, *more: Sequence) -> int:
-        """An estimate of the cells that the running sequences and `more` need, with shared prefixes counted once."""
-        lists = sorted(sequence.tokens for sequence in self._with_running(more))
-        return sum(map(len, lists)) - sum(map(common_length, lists, lists[1:])) + _SPARE_CELLS * len(lists)
-
-    def _cell_limit(self, *more: Sequence) -> int:
-        wishes = [sequence.pool_size for sequence in self._with_running(more)]
-        return max(self._backend.capacity, max(wishes, default=self._params.ctx_size))
-
-    def _with_running(self, more: Iterable[Sequence]) -> list[Sequence]:
+    def _sequences(self, *more: Sequence) -> list[Sequence]:
         return [*(running.sequence for running in self._running), *more]
 
     def _decode(self, abort: Callable[[], bool]) -> tuple[list[tuple[_Running, Chunk]], list[Logits]]:
         if any(running.pending > 1 or not self._backend.capacity for running in self._running):
-            self._grow_to(self._cells_for())
+            self._grow_to(cells_for(self._sequences()))
         while batch := self._next_batch():
             chunks = [chunk for _, chunk in batch]
             try:
@@ -224,21 +216,14 @@ class Scheduler:
                 tokens_left, reads_left = tokens_left - (end - start), reads_left - reads
         return batch
 
-    def _grow_to(self, cells: int, limit: int = 0) -> bool:
-        """Growing means moving the whole cache, so it takes room at once for the requests that are about to start."""
-        before = self._backend.capacity
+    def _grow_to(self, cells: int, least: int = 0) -> bool:
         coming = list(islice(self._waiting, self._params.parallel - len(self._running)))
-        sequences = self._with_running(coming)
-        likely = self._cells_for(*coming) + sum(sequence.likely_growth for sequence in sequences)
-        size = -(-max(cells, likely, 2 * before) // _CELL_STEP) * _CELL_STEP if cells > before else before
         ready = max([0, *(len(running.slot.tokens) for running in self._running), *(s.savable for s in coming)])
-        limit = max(limit, self._cell_limit(*([] if self._running else coming[:1])))
-        self._backend.prepare(min(size, limit), likely - ready - _SPARE_CELLS * len(sequences))
-        if self._backend.capacity > before:
-            self._trace("cache", "grown", cells=self._backend.capacity)
-        return self._backend.capacity > before
+        return self._pool.grow(cells, self._sequences(), coming, ready=ready, least=least)
 
     def _make_room(self) -> None:
+        if self._pool.is_crowd(self._cache.occupied) and self._cache.evict(set_aside_too=False):
+            return
         if self._grow_to(self._backend.capacity + 1) or self._cache.evict():
             return
         if len(self._running) == 1:

@@ -96,3 +96,14 @@ def test_in_a_large_batch_even_a_shared_first_word_is_computed_once():
     sequences = [Counting([number % 2, *range(number, number + 40)], 1) for number in range(2, 8)]
     finish(scheduler_with(sequences, backend, parallel=6))
     assert backend.computed == 6 * 40 + 2
+
+
+def test_records_that_get_a_little_longer_do_not_double_the_pool():
+    def pool(count):
+        backend = FakeBackend(batch_tokens=1024)
+        backend.batch_reads = 64
+        sequences = [Counting([number] * (20 + number // 40), 4, context_size=4096) for number in range(count)]
+        finish(scheduler_with(sequences, backend, parallel=48, ctx=4096))
+        return backend.capacity
+
+    assert pool(1000) <= 1.15 * pool(100)
