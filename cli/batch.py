@@ -21,6 +21,7 @@ from llmkit.cli.stdin import ReadAhead
 
 T = TypeVar("T")
 Show = Callable[["llmkit.Progress"], None]
+_Address = Annotated[str | None, Option(metavar="ADDRESS", help="Spread the inputs over a Ray cluster, or 'local'.")]
 
 
 @dataclass(frozen=True)
@@ -28,9 +29,7 @@ class _Scale:
     output_file: Annotated[
         Path | None, Option("--output", "-o", metavar="FILE", help="Append records to this file. Run again to resume.")
     ] = None
-    ray: Annotated[str | None, Option(metavar="ADDRESS", help="Spread the inputs over a Ray cluster, or 'local'.")] = (
-        None
-    )
+    ray: _Address = None
 
 
 @dataclass(frozen=True)
@@ -84,7 +83,7 @@ class Batch(ModelChoice, _Scale, Reporting):
         form = inputs.form
         return {
             "model": llmkit.locate(self.model, offline=self.offline, on_progress=show).fingerprint,
-            "instruction or option": repr((job, self.engine_arguments()["chat_template"])),
+            "instruction or option": repr((job, self.template_source)),
             "form of output": repr((form.csv and not self.json, form.keep)),
         }
 

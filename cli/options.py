@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -75,15 +76,20 @@ class ModelChoice(Overrides, ModelName):
         """It loads its model when it is first used."""
         return llmkit.Engine(**self.engine_arguments(), on_progress=show, on_diagnostic=_trace if self.trace else None)
 
-    def engine_arguments(self) -> dict[str, Any]:
-        template = llmkit.read_text(self.chat_template) if self.chat_template else None
-        if template is not None and not template.strip():
+    @cached_property
+    def template_source(self) -> str | None:
+        """Read once, since the file may be a pipe."""
+        source = llmkit.read_text(self.chat_template) if self.chat_template else None
+        if source is not None and not source.strip():
             raise llmkit.UsageError(f"{self.chat_template} is empty; give --chat-template a Jinja template")
+        return source
+
+    def engine_arguments(self) -> dict[str, Any]:
         return {
             "model": self.model,
             "options": self.engine_options(),
             "offline": self.offline,
-            "chat_template": template,
+            "chat_template": self.template_source,
             "draft": self.draft,
             "cache": not self.no_cache,
             "speculate": not self.no_speculate,

@@ -57,7 +57,9 @@ def _read_file(path: Path) -> dict[str, Any]:
         values = tomllib.loads(read_text(path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise UsageError(f"{path} is not valid TOML: {error}; correct it or delete it") from error
-    if (version := values.pop("format", FORMAT)) != FORMAT:
+    if type(version := values.pop("format", FORMAT)) is not int or version < 1:
+        raise UsageError(f"'format' in {path} is {version!r}; write format = {FORMAT}, without quotes")
+    if version > FORMAT:
         raise UsageError(f"{path} has format {version}, and this release reads {FORMAT}; upgrade llmkit")
     known = [setting.name for setting in fields(Settings)]
     if unknown := [key for key in values if key not in known]:

@@ -101,12 +101,12 @@ def _read_file(path: Path) -> Header:
 
 def parse_header(read_at: ReadAt, file_bytes: int, name: str) -> Header:
     cursor = _Cursor(read_at, min(file_bytes, MAX_HEADER_BYTES))
-    if file_bytes < 4 or cursor.take(4) != b"GGUF":
-        raise ModelError(f"{name} is not a GGUF model (it may be a web page or a Git LFS pointer); download it again")
     try:
-        return _parse(cursor, file_bytes)
+        if file_bytes >= 4 and cursor.take(4) == b"GGUF":
+            return _parse(cursor, file_bytes)
     except ValueError as error:
         raise ModelError(f"{name} is damaged or cut short: {error}; download it again") from error
+    raise ModelError(f"{name} is not a GGUF model (it may be a web page or a Git LFS pointer); download it again")
 
 
 def _parse(cursor: "_Cursor", file_bytes: int) -> Header:

@@ -54,7 +54,7 @@ def candidates(text: str) -> Iterator[Candidate]:
         label = block.speaker or ""
         speaker = None if _labelled(label) or _NOT_A_PERSON.fullmatch(label) else block.speaker
         box = block.marker.endswith("]") and block.marker[-2]
-        marked = ("open" if box in " />" else "done") if box else _labelled(label) or section
+        marked = ("open" if box in " \xa0/>" else "done") if box else _labelled(label) or section
         for stretch in _stretches(text, block):
             parts = [stretch] if marked else (part for whole in sentences(stretch) for part in _tasks_in(whole))
             for quote in (piece.strip() for part in parts for piece in split(part, _MOST_CHARACTERS, len)):

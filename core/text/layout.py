@@ -12,9 +12,10 @@ _FENCE = re.compile(r"[ \t>]*(`{3,}(?=[^`]*$)|~{3,}|\$\$(?=\s*$))")
 _NOT_PROSE = re.compile(r"\s*(?:\||\[[^\]]+\]: |</?[a-zA-Z][^>]*>\s*$|<!--|[-=*_ ]+$|$)")
 _NAME = r"[^\W\d_][\w.'’-]*(?: (?:[A-ZÀ-Þ][\w.'’-]*|\d+)){0,3}"
 _LABEL_END = r"(?::[*_]{0,2}(?:\s+|$)|：)"
+_GAP = r"[ \t\xa0]+"  # Word and web mail put a tab or a no-break space after a list's marker.
 _PREFIX = re.compile(
     rf"""[ \t]*(?P<quote>(?:>[ \t]?)*)[ \t]*
-    (?P<marker>\#{{1,6}}[ ]+|(?:[-*+•]|\d{{1,3}}[.)])[ ]+(?:\[.\][ ]+)?|\[[ xX]\][ ]+)?
+    (?P<marker>\#{{1,6}}{_GAP}|(?:[-*+•]|\d{{1,3}}[.)]){_GAP}(?:\[.\]{_GAP})?|\[[ \xa0xX]\]{_GAP})?
     (?P<time>[\[(]{_TIME}(?:[ ]*-+>?[ ]*{_TIME})?[\])][ ]*|{_TIME}[ ]+(?=\S+:[ ]))?
     (?:[*_\[]{{0,2}}(?P<speaker>(?-x:{_NAME}))[*_\]]{{0,2}}(?:[ ][\[(]{_TIME}[\])])?{_LABEL_END})?""",
     re.VERBOSE,

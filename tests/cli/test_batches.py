@@ -104,3 +104,8 @@ def test_a_table_can_be_resumed():
     for table in ("text\nOne.\n", "text\nOne.\nTwo.\n"):
         assert llmkit("cleanup", "--csv", "-o", "out.csv", stdin=table).code == 0
     assert Path("out.csv").read_bytes() == b"text,result,error\r\nOne.,One.,\r\nTwo.,Two.,\r\n"
+
+
+def test_a_chat_template_from_a_pipe_is_read_once():
+    job = ("run", "Hi", "--no-stdin", "--max-tokens", 1, "--chat-template", "/dev/stdin", "-o", "out.jsonl")
+    assert (llmkit(*job, stdin="{{ messages[0].content }}").code, ids()) == (0, ["-"])

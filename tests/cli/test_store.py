@@ -105,3 +105,10 @@ def test_flags_beat_the_environment_which_beats_the_file(tiny_model, home, monke
 def test_tokenize_counts_and_shows(tiny_model):
     assert llmkit("tokenize", "-m", tiny_model, stdin="jazz").out == "3\n"
     assert llmkit("tokenize", "-m", tiny_model, "--show", "--text", "azz").out == "97\t'a'\n256\t'zz'\n"
+
+
+@pytest.mark.parametrize(("line", "cure"), [('format = "1"', "without quotes"), ("format = 2", "upgrade")])
+def test_a_format_that_is_not_ours_names_its_cure(home, line, cure):
+    home.mkdir(exist_ok=True)
+    (home / "settings.toml").write_text(line)
+    assert llmkit("models", "default").fails(2, cure)

@@ -10,11 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import llmkit
-from llmkit import EngineOptions, Settings
+from llmkit import EngineOptions, ModelError, Settings
 from llmkit.core.plan.advice import adjustments
 from llmkit.core.plan.footprint import Workload
 from llmkit.core.plan.gpus import Gpu
-from llmkit.core.plan.header import Header, SkippedArray, Tensor, read_header
+from llmkit.core.plan.header import Header, SkippedArray, Tensor, parse_header, read_header
 from llmkit.core.plan.machine import Machine
 from llmkit.core.plan.memory import Shape
 from llmkit.core.plan.planner import Planner
@@ -136,3 +136,9 @@ def test_the_plan_is_what_the_engine_uses(tiny_models):
     for model in tiny_models.values():
         with llmkit.Engine(model, EngineOptions(mode="speed")) as engine:
             assert engine.params == llmkit.plan(model, EngineOptions(mode="speed")).params
+
+
+@pytest.mark.parametrize("start", [b"", b"GG", b"GGUF\x03"])
+def test_a_file_shorter_than_its_stated_size_is_named(start):
+    with pytest.raises(ModelError, match="cut short"):
+        parse_header(lambda offset, size: start[offset : offset + size], 10**6, "model")
