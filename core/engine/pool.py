@@ -37,7 +37,8 @@ class Pool:
         `ready` tokens need not be computed, and the pool may reach `least` whatever the sequences ask for.
         """
         before, sequences = self._backend.capacity, [*running, *coming]
-        likely = cells_for(sequences) + sum(sequence.likely_growth for sequence in sequences)
+        held = cells_for(sequences) - SPARE_CELLS * len(sequences)
+        likely = held + sum(max(SPARE_CELLS, sequence.likely_growth) for sequence in sequences)
         if cells <= before:
             size = before
         elif self.is_crowd(len(running)) and cells <= before + before // 8:
@@ -45,7 +46,7 @@ class Pool:
         else:
             size = max(cells, likely, 2 * before)
         limit = max(least, self._limit(running or coming[:1]))
-        work = likely - ready - SPARE_CELLS * len(sequences)
+        work = held - ready + sum(sequence.likely_growth for sequence in sequences)
         self._backend.prepare(min(-(-size // _CELL_STEP) * _CELL_STEP, limit) if size > before else before, work)
         if self._backend.capacity > before:
             self._trace("cache", "grown", cells=self._backend.capacity)

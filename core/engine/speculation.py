@@ -16,7 +16,7 @@ from llmkit.core.engine.step_costs import StepCosts
 
 MOST_GUESSES = 15
 _MATCH_LENGTHS = (8, 4, 3, 2, 1)
-_LEAST_GAIN = 1.05
+_LEAST_GAIN = 1.02
 _MEMORY = 0.98
 _FIRST_CREDIT, _ALLOWANCE = 4.0, 0.01
 _FIRST_IMPRESSIONS = {"rule": 0.85, "model": 0.7, "copy8": 0.8, "copy4": 0.6}
