@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args
 
 from llmkit.core.errors import UsageError
 from llmkit.core.files import state_dir, write_atomically
-from llmkit.core.text.decoding import read_text
+from llmkit.core.inputs.decoding import read_text
 
 FORMAT = 1
 Mode = Literal["speed", "balanced", "quality"]

@@ -12,11 +12,11 @@ from llmkit.core.bench.results import OVERALL, Benchmark, Measurement
 from llmkit.core.bench.workloads import MEMO, WORKLOADS
 from llmkit.core.engine.engine import Engine
 from llmkit.core.errors import UsageError
-from llmkit.core.jobs.cleanup import Cleanup
+from llmkit.core.jobs.cleanup.job import Cleanup
+from llmkit.core.machine.build import gpu_backends
+from llmkit.core.machine.probe import probe_machine
 from llmkit.core.models.store import StoredModel
 from llmkit.core.notices import OnProgress, Progress, ignore_progress, log
-from llmkit.core.plan.build import gpu_backends
-from llmkit.core.plan.machine import probe_machine
 from llmkit.core.plan.report import describe_machine
 from llmkit.core.sampling import Sampling
 

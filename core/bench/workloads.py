@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from llmkit.core.engine.engine import Engine
-from llmkit.core.jobs.cleanup import Cleanup
-from llmkit.core.jobs.decompose import Decompose
-from llmkit.core.jobs.extract_tasks import ExtractTasks
+from llmkit.core.jobs.cleanup.job import Cleanup
+from llmkit.core.jobs.cleanup.punctuation import Script
 from llmkit.core.jobs.job import Job
-from llmkit.core.jobs.punctuation import Script
-from llmkit.core.jobs.tags import Tags
+from llmkit.core.jobs.tags.job import Tags
+from llmkit.core.jobs.tasks.decompose import Decompose
+from llmkit.core.jobs.tasks.job import ExtractTasks
 from llmkit.core.request import Request
 from llmkit.core.sampling import Sampling
 

@@ -10,7 +10,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from llmkit.core.engine.saved_states import forget_states
+from llmkit.core.engine.kv_cache.saved_states import forget_states
 from llmkit.core.errors import InputError, UsageError
 from llmkit.core.files import read_versioned, state_dir, write_atomically, writing
 from llmkit.core.locks import try_lock

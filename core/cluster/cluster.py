@@ -11,11 +11,11 @@ from typing import Any, Self, TypeVar
 from llmkit.core.cluster.connection import connected
 from llmkit.core.cluster.worker import Worker
 from llmkit.core.errors import InferenceError, LlmkitError, UsageError
+from llmkit.core.inputs.document import Document
 from llmkit.core.jobs.job import Job, Runner
 from llmkit.core.models.pull import ModelName, pull
 from llmkit.core.notices import OnProgress, Progress, ignore_progress
 from llmkit.core.plan.options import EngineOptions
-from llmkit.core.text.document import Document
 
 T = TypeVar("T")
 _Input = str | Document | LlmkitError

@@ -9,11 +9,11 @@ from typing import Any
 from llmkit.core.engine.engine import Engine
 from llmkit.core.errors import LlmkitError, ModelError
 from llmkit.core.files import replace_durably, state_dir, writing
+from llmkit.core.inputs.document import Document
 from llmkit.core.jobs.job import Job
+from llmkit.core.machine.probe import probe_machine
 from llmkit.core.models.pull import pull
 from llmkit.core.models.store import ModelFile, StoredModel
-from llmkit.core.plan.machine import probe_machine
-from llmkit.core.text.document import Document
 
 
 class Worker:

@@ -22,9 +22,9 @@ from llmkit.core.sampling import Sampling
 
 if TYPE_CHECKING:
     from llmkit.core.engine.loaded import LoadedModel
+    from llmkit.core.engine.prompt.template import ChatTemplate
     from llmkit.core.native.tokenizer import Tokenizer
     from llmkit.core.plan.params import Params
-    from llmkit.core.text.template import ChatTemplate
 
 T = TypeVar("T")
 TokenSink = Callable[[Ticket[Completion], int, str], None]

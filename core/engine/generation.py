@@ -6,15 +6,15 @@ from collections.abc import Callable
 import numpy as np
 
 from llmkit.core.constraint import Constraint, Logits
-from llmkit.core.engine.prompt import EncodedPrompt
+from llmkit.core.engine.prompt.encoder import EncodedPrompt
+from llmkit.core.engine.prompt.reply import Reply
 from llmkit.core.engine.sequence import Sequence
-from llmkit.core.engine.speculation import Guess, copied
+from llmkit.core.engine.speculation.speculator import Guess, copied
 from llmkit.core.errors import IncompleteOutputError
 from llmkit.core.native.sampler import Sampler
 from llmkit.core.native.tokenizer import Tokenizer
 from llmkit.core.request import Completion, FinishReason
 from llmkit.core.sampling import RANDOM_SEED, Sampling
-from llmkit.core.text.reply import Reply
 
 _USUAL_REPLY_TOKENS = 96
 

@@ -3,14 +3,16 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 
-from llmkit.core.engine.draft_model import DraftModel
-from llmkit.core.engine.drafting import Drafting
-from llmkit.core.engine.prompt import PromptEncoder
-from llmkit.core.engine.requests import Requests
-from llmkit.core.engine.saved_states import SavedStates
+from llmkit.core.engine.kv_cache.saved_states import SavedStates
+from llmkit.core.engine.prompt.encoder import PromptEncoder
 from llmkit.core.engine.scheduler import Scheduler
+from llmkit.core.engine.sequence_builder import Requests
 from llmkit.core.engine.setup import Setup
+from llmkit.core.engine.speculation.draft_model import DraftModel
+from llmkit.core.engine.speculation.drafting import Drafting
 from llmkit.core.errors import DoesNotFitError, ModelError
+from llmkit.core.machine.load import LoadWatch
+from llmkit.core.machine.probe import probe_machine
 from llmkit.core.models.store import StoredModel
 from llmkit.core.native.context import Context
 from llmkit.core.native.library import llama
@@ -19,8 +21,6 @@ from llmkit.core.notices import Tracer, log
 from llmkit.core.plan.advice import adjustments, shortfall
 from llmkit.core.plan.footprint import Workload, draft_params
 from llmkit.core.plan.header import Header, read_header
-from llmkit.core.plan.load import LoadWatch
-from llmkit.core.plan.machine import probe_machine
 from llmkit.core.plan.memory import Shape
 from llmkit.core.plan.params import Params
 from llmkit.core.plan.planner import Planner

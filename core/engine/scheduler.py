@@ -13,11 +13,11 @@ from itertools import islice
 from pathlib import Path
 
 from llmkit.core.constraint import Logits
-from llmkit.core.engine.drafting import Drafting
-from llmkit.core.engine.pool import SPARE_CELLS, Pool, cells_for
-from llmkit.core.engine.prefix_cache import PrefixCache, Slot
-from llmkit.core.engine.saved_states import SavedStates
+from llmkit.core.engine.kv_cache.pool import SPARE_CELLS, Pool, cells_for
+from llmkit.core.engine.kv_cache.prefix_cache import PrefixCache, Slot
+from llmkit.core.engine.kv_cache.saved_states import SavedStates
 from llmkit.core.engine.sequence import Sequence, common_length
+from llmkit.core.engine.speculation.drafting import Drafting
 from llmkit.core.errors import InferenceError, LlmkitError
 from llmkit.core.native.backend import LARGE_STEP_TOKENS, AbortedError, Backend, CacheFullError, Chunk
 from llmkit.core.notices import Tracer

@@ -9,7 +9,7 @@ from collections.abc import Sequence as Items
 import numpy as np
 
 from llmkit.core.constraint import Logits
-from llmkit.core.engine.prompt import EncodedPrompt
+from llmkit.core.engine.prompt.encoder import EncodedPrompt
 from llmkit.core.engine.sequence import Sequence
 from llmkit.core.errors import InferenceError
 from llmkit.core.request import Score

@@ -6,7 +6,7 @@ from itertools import compress, count
 from operator import ne
 
 from llmkit.core.constraint import Logits
-from llmkit.core.engine.speculation import Guess
+from llmkit.core.engine.speculation.speculator import Guess
 from llmkit.core.errors import LlmkitError
 from llmkit.core.request import State
 

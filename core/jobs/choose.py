@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from llmkit import prompts
 from llmkit.core.engine.engine import Engine
 from llmkit.core.errors import UsageError
+from llmkit.core.inputs.document import Document
+from llmkit.core.jobs.cleanup.words import capitalised
+from llmkit.core.jobs.instruction import Run
 from llmkit.core.jobs.job import Job, Steps, gather
 from llmkit.core.jobs.labels import Labels, normalised
-from llmkit.core.jobs.run import Run
 from llmkit.core.request import Score, ScoreRequest
 from llmkit.core.sampling import Sampling
-from llmkit.core.speech.words import capitalised
-from llmkit.core.text.document import Document
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from typing import Any
 from llmkit import prompts
 from llmkit.core.engine.engine import Engine
 from llmkit.core.errors import InputTooLongError
+from llmkit.core.language.sentences import split
 from llmkit.core.request import Request, ScoreRequest
-from llmkit.core.text.chunking import split
 
 _SPARE_TOKENS = 64
 _LEAST_PIECE_TOKENS = 16

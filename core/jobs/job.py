@@ -9,8 +9,8 @@ from typing import Any, Generic, TypeAlias, TypeVar
 from llmkit.core.engine.engine import Engine
 from llmkit.core.engine.ticket import Ticket
 from llmkit.core.errors import IncompleteOutputError, InferenceError, InputError, InputTooLongError, LlmkitError
+from llmkit.core.inputs.document import Document
 from llmkit.core.request import Request, ScoreRequest
-from llmkit.core.text.document import Document
 
 T = TypeVar("T")
 Steps: TypeAlias = Generator[Sequence[Request | ScoreRequest], list[Any], T]

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from llmkit.core.errors import ModelError
-from llmkit.core.models import checkpoint, families
+from llmkit.core.machine.probe import Machine
+from llmkit.core.models.convert import checkpoint, families
 from llmkit.core.models.pull import find_here, plain_file
 from llmkit.core.models.reference import HubReference, parse_reference
 from llmkit.core.plan.header import Header, SkippedArray, Tensor, join_shards, parse_header, read_header
-from llmkit.core.plan.machine import Machine
 
 _MAX_CONFIG_BYTES = 2**20
 # The ggml type of most of a quantisation's weights, its bits a weight, and the bits of the output layer.
@@ -48,8 +48,8 @@ def describe(name: str | Path, machine: Machine, *, offline: bool) -> Descriptio
 
 
 def _remote(reference: HubReference, machine: Machine) -> Description:
-    from llmkit.core.models.download import missing_bytes
-    from llmkit.core.models.hub import read_range
+    from llmkit.core.models.hub.client import read_range
+    from llmkit.core.models.hub.download import missing_bytes
     from llmkit.core.models.offer import find_offer
 
     offer = find_offer(reference, machine)

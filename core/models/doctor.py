@@ -9,14 +9,14 @@ from typing import Literal
 
 from llmkit.core.errors import LlmkitError
 from llmkit.core.files import state_dir
+from llmkit.core.machine.build import rebuild_command
+from llmkit.core.machine.probe import Machine, probe_machine
+from llmkit.core.machine.volume import probe_volume
 from llmkit.core.models import store
 from llmkit.core.models.manage import find_model
 from llmkit.core.models.planning import plan
 from llmkit.core.notices import format_size
-from llmkit.core.plan.build import rebuild_command
 from llmkit.core.plan.header import read_header
-from llmkit.core.plan.machine import Machine, probe_machine
-from llmkit.core.plan.volume import probe_volume
 from llmkit.core.settings import load_settings, settings_path
 
 

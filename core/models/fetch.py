@@ -1,13 +1,13 @@
 """Bringing one model from the Hub into the store: a GGUF as it is, or safetensors converted and quantised."""
 
-from llmkit.core.models.download import download, missing_bytes
+from llmkit.core.machine.probe import probe_machine
+from llmkit.core.models.hub.download import download, missing_bytes
 from llmkit.core.models.importing import import_checkpoint
 from llmkit.core.models.offer import find_offer
 from llmkit.core.models.reference import HubReference
 from llmkit.core.models.store import ModelFile, StoredModel
 from llmkit.core.notices import OnProgress, format_size, ignore_progress, log
 from llmkit.core.plan.header import read_header
-from llmkit.core.plan.machine import probe_machine
 
 
 def fetch(reference: HubReference, on_progress: OnProgress) -> StoredModel:

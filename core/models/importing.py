@@ -5,11 +5,11 @@ from pathlib import Path
 
 from llmkit.core.errors import ModelError
 from llmkit.core.files import replace_durably, require_space, writing
+from llmkit.core.machine.probe import probe_machine
 from llmkit.core.models import store
 from llmkit.core.models.store import ModelFile, StoredModel
 from llmkit.core.native.quantiser import QUANTISATIONS, quantise
 from llmkit.core.notices import OnProgress, Progress
-from llmkit.core.plan.machine import probe_machine
 
 _SMALL_CHECKPOINT_BYTES = 2 * 10**9  # Models this small lose too much at four bits.
 
@@ -28,7 +28,7 @@ def import_checkpoint(
     fetch_weights: Callable[[], object] = bool,
 ) -> StoredModel:
     """`model` with its file. The weights are fetched only once the config and the disk space have been checked."""
-    from llmkit.core.models.convert import Conversion
+    from llmkit.core.models.convert.writer import Conversion
 
     repo, quant = str(model.repo), str(model.quant)
     conversion = Conversion(folder, model.name)

@@ -46,7 +46,7 @@ def remove_model(name: str) -> StoredModel:
             if file.path.parent == folder:
                 file.path.unlink(missing_ok=True)
             else:
-                from llmkit.core.models.download import delete_download
+                from llmkit.core.models.hub.download import delete_download
 
                 delete_download(file.path)
     return model

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from llmkit.core.models.quants import quantisations
+from llmkit.core.models.hub.quants import quantisations
 from llmkit.core.models.store import ModelFile, StoredModel
 
 _UNREADABLE = (OSError, ValueError, LookupError, TypeError, StopIteration, RuntimeError)

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 from llmkit.core.errors import ModelError, ModelRefusedError
-from llmkit.core.models import checkpoint, quants
-from llmkit.core.models.hub import RemoteFile, list_files
+from llmkit.core.machine.probe import Machine
+from llmkit.core.models.convert import checkpoint
+from llmkit.core.models.hub import quants
+from llmkit.core.models.hub.client import RemoteFile, list_files
 from llmkit.core.models.importing import import_quantisation
 from llmkit.core.models.reference import HubReference
-from llmkit.core.plan.machine import Machine
 from llmkit.core.plan.tiers import prospect
 from llmkit.core.settings import load_settings
 

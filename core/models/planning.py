@@ -6,6 +6,8 @@ from pathlib import Path
 
 from llmkit.core.errors import UsageError
 from llmkit.core.files import state_dir
+from llmkit.core.machine.probe import Machine, probe_machine
+from llmkit.core.machine.volume import probe_volume
 from llmkit.core.models.catalogue import catalogue
 from llmkit.core.models.describe import Description, describe
 from llmkit.core.models.pull import find_here
@@ -13,13 +15,11 @@ from llmkit.core.models.reference import HubReference
 from llmkit.core.notices import format_size
 from llmkit.core.plan.advice import Advice
 from llmkit.core.plan.footprint import Workload
-from llmkit.core.plan.machine import Machine, probe_machine
 from llmkit.core.plan.memory import Shape
 from llmkit.core.plan.options import EngineOptions
 from llmkit.core.plan.planner import Planner
 from llmkit.core.plan.report import Plan, mib, report
 from llmkit.core.plan.tiers import prospect
-from llmkit.core.plan.volume import probe_volume
 from llmkit.core.settings import Settings, load_settings
 
 

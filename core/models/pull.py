@@ -6,8 +6,9 @@ from pathlib import Path
 
 from llmkit.core.errors import DoesNotFitError, ModelError, ModelRefusedError, WriteError
 from llmkit.core.files import writing
-from llmkit.core.models import checkpoint, store
+from llmkit.core.models import store
 from llmkit.core.models.catalogue import Entry, catalogue
+from llmkit.core.models.convert import checkpoint
 from llmkit.core.models.reference import HubReference, parse_reference, unknown_name
 from llmkit.core.models.store import ModelFile, StoredModel
 from llmkit.core.notices import OnProgress, ignore_progress, log
@@ -116,7 +117,7 @@ def _choose_default(offline: bool, on_progress: OnProgress, verify: bool) -> Sto
 
 
 def _tiers() -> list[Entry]:
-    from llmkit.core.plan.machine import probe_machine
+    from llmkit.core.machine.probe import probe_machine
     from llmkit.core.plan.tiers import prospect
 
     machine, settings = probe_machine(), load_settings()

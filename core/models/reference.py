@@ -9,7 +9,7 @@ from pathlib import Path
 
 from llmkit.core.errors import ModelError
 from llmkit.core.models.catalogue import Entry, catalogue
-from llmkit.core.models.checkpoint import weight_names
+from llmkit.core.models.convert.checkpoint import weight_names
 
 _REFERENCE = re.compile(r"(?P<name>\w[\w.-]*(?:/\w[\w.-]*)?)(?::(?P<quant>\w[\w.-]*))?", re.ASCII)
 _HUB_ADDRESS = re.compile(r"^(?:https://)?(?:huggingface\.co|hf\.co)/")

@@ -18,12 +18,12 @@ import numpy as np
 from llmkit.core.constraint import Logits
 from llmkit.core.errors import DoesNotFitError, InferenceError, ModelError
 from llmkit.core.files import state_dir
+from llmkit.core.machine.load import LoadWatch
 from llmkit.core.native.backend import AbortedError, CacheFullError, Chunk
 from llmkit.core.native.compute_thread import compute
 from llmkit.core.native.huge_pages import huge_pages
 from llmkit.core.native.library import first_error, forget_errors, llama
 from llmkit.core.native.model import Model
-from llmkit.core.plan.load import LoadWatch
 from llmkit.core.plan.params import Params
 
 _GGML_TYPES = {"f32": 0, "f16": 1, "q4_0": 2, "q4_1": 3, "q5_0": 6, "q5_1": 7, "q8_0": 8, "iq4_nl": 20, "bf16": 30}

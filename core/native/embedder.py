@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from llmkit.core.errors import InferenceError, ModelError
+from llmkit.core.machine.load import LoadWatch
 from llmkit.core.native.compute_thread import compute
 from llmkit.core.native.library import first_error, forget_errors, llama
 from llmkit.core.native.model import Model
-from llmkit.core.plan.load import LoadWatch
 
 MOST_TOKENS = 256  # What sentence-transformers trained its models on, though they have positions for more.
 

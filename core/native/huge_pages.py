@@ -13,8 +13,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from threading import Thread
 
+from llmkit.core.machine.system_text import file_text
 from llmkit.core.native import library
-from llmkit.core.plan.system_text import file_text
 
 _LEAST_BYTES = 32 * 2**20
 _POPULATE_WRITE, _MOST_THREADS = 23, 8

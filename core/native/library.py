@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from llmkit.core.errors import ModelError
-from llmkit.core.plan.build import rebuild_command
+from llmkit.core.machine.build import rebuild_command
 
 try:
     import llama_cpp

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from llmkit.core.errors import InputError, ModelError
-from llmkit.core.jobs.tags import Shortlisted, Tagged
+from llmkit.core.jobs.tags.job import Shortlisted, Tagged
+from llmkit.core.learning.similarity import Similarity, Vector, is_covered
+from llmkit.core.machine.load import LoadWatch
+from llmkit.core.machine.probe import probe_machine
 from llmkit.core.models.pull import locate
 from llmkit.core.native.embedder import Embedder
 from llmkit.core.notes.index import Entry, Index
 from llmkit.core.notes.note_file import NoteFile
-from llmkit.core.notes.similarity import Similarity, Vector, is_covered
 from llmkit.core.notices import Progress, log
-from llmkit.core.plan.load import LoadWatch
-from llmkit.core.plan.machine import probe_machine
 
 if TYPE_CHECKING:
     from llmkit.core.notes.tagger import NoteTagger

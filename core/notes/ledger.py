@@ -8,11 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from llmkit.core.errors import InputError
+from llmkit.core.inputs.front_matter.note import Note
+from llmkit.core.inputs.front_matter.splice import Splice, applied, inverted
 from llmkit.core.locks import lock
-from llmkit.core.notes.front_matter import Note
 from llmkit.core.notes.index import Change, Entry, Index
 from llmkit.core.notes.note_file import NoteFile, digest
-from llmkit.core.notes.splice import Splice, applied, inverted
 from llmkit.core.notes.survey import NoteResult, root_key, unsettled
 
 

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from llmkit.core.errors import InputError
 from llmkit.core.files import sync, writing
-from llmkit.core.notes.front_matter import Note
+from llmkit.core.inputs.decoding import detect_encoding, read_bytes
+from llmkit.core.inputs.front_matter.note import Note
 from llmkit.core.notes.index import signature
-from llmkit.core.text.decoding import detect_encoding, read_bytes
 
 _PAGE_BYTES = 4096
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from llmkit.core.errors import InputError, LlmkitError
+from llmkit.core.inputs.folders import MARKDOWN_SUFFIXES, walk
 from llmkit.core.notes.index import Index, signature
-from llmkit.core.text.folders import MARKDOWN_SUFFIXES, walk
 
 
 @dataclass(frozen=True)

@@ -55,7 +55,7 @@ class NoteTagger:
 
         def work(index: Index) -> Iterator[NoteResult]:
             if next(survey(index), None):
-                from llmkit.core.notes.run import TaggingRun
+                from llmkit.core.notes.tagging_run import TaggingRun
 
                 with self._alone(roots) as is_alone:
                     if is_alone:

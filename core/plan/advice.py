@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from llmkit.core.machine.build import rebuild_command
 from llmkit.core.notices import format_size
-from llmkit.core.plan.build import rebuild_command
 from llmkit.core.plan.params import Params
 from llmkit.core.plan.planner import Planner
 

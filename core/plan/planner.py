@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from llmkit.core.machine.probe import Machine
 from llmkit.core.plan import memory
 from llmkit.core.plan.footprint import Footprint, Workload
-from llmkit.core.plan.machine import Machine
 from llmkit.core.plan.options import CacheType, EngineOptions
 from llmkit.core.plan.params import MIN_CONTEXT, Params
 from llmkit.core.settings import Settings

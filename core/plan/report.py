@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from llmkit.core.machine.probe import Machine
 from llmkit.core.plan import speed
 from llmkit.core.plan.advice import Adjustment, Advice, adjustments, advice
-from llmkit.core.plan.machine import Machine
 from llmkit.core.plan.params import Params
 from llmkit.core.plan.planner import Planner, context_sizes
 

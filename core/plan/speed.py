@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from llmkit.core.errors import WriteError
 from llmkit.core.files import state_dir, write_atomically
-from llmkit.core.plan.machine import Machine, probe_machine
+from llmkit.core.machine.probe import Machine, probe_machine
 
 FORMAT = 1
 _PROBE_BYTES = 512 * 2**20  # Well beyond any processor's cache.

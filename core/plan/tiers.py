@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from llmkit.core.machine.probe import Machine
 from llmkit.core.plan import speed
-from llmkit.core.plan.machine import Machine
 from llmkit.core.settings import Settings
 
 _MIN_TOKENS_PER_SECOND = 5

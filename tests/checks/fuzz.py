@@ -15,19 +15,19 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import llmkit
-from llmkit.core.models.safetensors import read_index
-from llmkit.core.notes.front_matter import Note
+from llmkit.core.inputs.front_matter.note import Note
+from llmkit.core.inputs.layout import blocks
+from llmkit.core.inputs.mail import read_mail
+from llmkit.core.jobs.cleanup import rules
+from llmkit.core.jobs.cleanup.words import Passage
+from llmkit.core.jobs.tasks import dates, evidence, phrasing
+from llmkit.core.jobs.tasks.candidates import candidates
+from llmkit.core.machine.probe import Machine
+from llmkit.core.models.convert.safetensors import read_index
 from llmkit.core.plan.footprint import Workload
 from llmkit.core.plan.header import parse_header
-from llmkit.core.plan.machine import Machine
 from llmkit.core.plan.memory import Shape
 from llmkit.core.plan.planner import Planner
-from llmkit.core.speech import rules
-from llmkit.core.speech.words import Passage
-from llmkit.core.tasks import dates, evidence, phrasing
-from llmkit.core.tasks.candidates import candidates
-from llmkit.core.text.layout import blocks
-from llmkit.core.text.mail import read_mail
 from support import tiny
 
 FOLDER = Path(tempfile.mkdtemp())

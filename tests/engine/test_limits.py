@@ -5,7 +5,7 @@ import json
 import pytest
 
 from llmkit import Engine, IncompleteOutputError, Sampling, UsageError
-from llmkit.core.engine import schema
+from llmkit.core.engine.constraints import schema
 from llmkit.core.native import grammar
 
 DOUBLING = "".join(f'r{n} ::= r{n + 1} "a"? | r{n + 1} "b"?\n' for n in range(40))

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from llmkit.core.engine.speculation import Guess, Speculator, copied
+from llmkit.core.engine.speculation.speculator import Guess, Speculator, copied
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import pytest
 
-from llmkit.core.models.quants import quantisations
+from llmkit.core.models.hub.quants import quantisations
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ import pytest
 
 import llmkit
 from llmkit import Engine, NoteTagger, Tagged, Tags
-from llmkit.core.notes.front_matter import Note
+from llmkit.core.inputs.front_matter.note import Note
 from support.command import llmkit as command
 
 NEW = "---\ntags:\n  - bread\n---\n"
@@ -187,7 +187,8 @@ def test_a_full_disk_leaves_the_note_whole_and_the_next_run_goes_on(asked, monke
 KILLED_RUN = """
 import os, shutil, signal, sys, llmkit
 from pathlib import Path
-from llmkit.core.notes import ledger, run
+from llmkit.core.notes import ledger
+from llmkit.core.notes import tagging_run
 
 def steps(self, engine, document):
     return llmkit.Tagged(("bread",))

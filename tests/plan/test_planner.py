@@ -11,14 +11,14 @@ from hypothesis import strategies as st
 
 import llmkit
 from llmkit import EngineOptions, ModelError, Settings
+from llmkit.core.machine.gpus import Gpu
+from llmkit.core.machine.probe import Machine
+from llmkit.core.machine.volume import Volume
 from llmkit.core.plan.advice import adjustments
 from llmkit.core.plan.footprint import Workload
-from llmkit.core.plan.gpus import Gpu
 from llmkit.core.plan.header import Header, SkippedArray, Tensor, parse_header, read_header
-from llmkit.core.plan.machine import Machine
 from llmkit.core.plan.memory import Shape
 from llmkit.core.plan.planner import Planner
-from llmkit.core.plan.volume import Volume
 from support import tiny
 
 GIB = 2**30

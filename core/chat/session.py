@@ -1,0 +1,144 @@
+"""A conversation that keeps its context: its messages, and the ids that the model has already computed for them."""
+
+import json
+from collections.abc import Generator, Sequence
+from dataclasses import replace
+from typing import Unpack
+
+from llmkit.core.engine.engine import Engine
+from llmkit.core.engine.stream import Stream
+from llmkit.core.errors import InputTooLongError
+from llmkit.core.notices import log
+from llmkit.core.request import Completion, Message, Request, RequestOptions
+
+
+class Session:
+    """A turn is committed only when it has ended, so a call that fails leaves the session as it was."""
+
+    def __init__(
+        self,
+        engine: Engine,
+        *,
+        system: str | None = None,
+        messages: Sequence[Message] = (),
+        forgotten: int = 0,
+        forget: bool = False,
+    ) -> None:
+        """With `forget`, the oldest turns leave a full context, with a warning; without it, the turn is refused."""
+        self.engine = engine
+        self.system = system
+        self.messages = tuple(messages)
+        self.forgotten = forgotten
+        """How many of the oldest messages the model no longer sees."""
+        self.last: Completion | None = None
+        self._forget = forget
+        self._tokens: list[int] = []
+        self._computed_for: object = None
+
+    @property
+    def context_size(self) -> int:
+        return self.engine.params.max_ctx_size
+
+    @property
+    def tokens_used(self) -> int:
+        if self._history() or not self.messages[self.forgotten :]:
+            return len(self._history())
+        return len(self.engine.encode(Request(self.messages[self.forgotten :], system=self.system)))
+
+    def reset(self) -> None:
+        self.messages, self.forgotten, self.last = (), 0, None
+
+    def undo(self) -> str | None:
+        """Take back the last turn, and return what the user had said."""
+        starts = [at for at, message in enumerate(self.messages) if message.role == "user"]
+        if not starts:
+            return None
+        said, self.messages = self.messages[starts[-1]].content, self.messages[: starts[-1]]
+        self.forgotten = min(self.forgotten, len(self.messages))
+        return said
+
+    def complete(self, said: str | Sequence[Message], **options: Unpack[RequestOptions]) -> str:
+        """Add the user's text, or messages such as tool results, and return the reply. `last` has its details."""
+        return "".join(self._turn(said, options, keep_partial=False))
+
+    def stream(self, said: str | Sequence[Message], **options: Unpack[RequestOptions]) -> Generator[str, None, None]:
+        """Like `complete`, in pieces. A reply that is stopped part-way is kept as far as it came."""
+        return self._turn(said, options, keep_partial=True)
+
+    def save_state(self, owner: str) -> None:
+        """Keep what has been computed on disk under this name, in place of what was kept there before."""
+        from llmkit.core.engine.kv_cache.saved_states import forget_states
+
+        with self.engine._exclusive():
+            forget_states(owner)
+            loaded = self.engine._loaded
+            if loaded and loaded.states and (tokens := self._history()):
+                loaded.scheduler.save(loaded.states.path(self._key(), owner), tokens)
+
+    def restore_state(self, owner: str) -> bool:
+        """Take up what `save_state` kept, if it was for these very messages and this model."""
+        with self.engine._exclusive():
+            loaded = self.engine._model()
+            tokens = loaded.states and loaded.scheduler.restore(loaded.states.path(self._key(), owner))
+        if tokens:
+            self._tokens, self._computed_for = tokens, self._state()
+        return bool(tokens)
+
+    def _turn(
+        self, said: str | Sequence[Message], options: RequestOptions, keep_partial: bool
+    ) -> Generator[str, None, None]:
+        messages = (*self.messages, *([Message("user", said)] if isinstance(said, str) else said))
+        options.setdefault("system", self.system)
+        request, tokens, forgotten = self._fitted(messages, Request(messages, **options))
+        stream = Stream(self.engine, self.engine.submit(request), request.is_structured)
+        try:
+            yield from stream
+        except (KeyboardInterrupt, GeneratorExit):
+            stream.close()
+            if keep_partial and stream.ticket.text and not request.is_structured:
+                self._commit(messages, forgotten, tokens, stream.completion, request)
+            raise
+        self._commit(messages, forgotten, tokens, stream.completion, request)
+
+    def _commit(
+        self, messages: tuple[Message, ...], forgotten: int, tokens: list[int], reply: Completion, request: Request
+    ) -> None:
+        self.messages = (*messages, Message("assistant", request.reply_start + reply.text, reply.tool_calls))
+        self.forgotten, self.last = forgotten, reply
+        # After a stop string, or under other tools or another system prompt, the ids are not these messages'.
+        is_faithful = reply.finish_reason != "stop" and not request.tools and request.system == self.system
+        self._tokens, self._computed_for = [*tokens, *reply.tokens], self._state() if is_faithful else None
+
+    def _fitted(self, messages: tuple[Message, ...], request: Request) -> tuple[Request, list[int], int]:
+        size = self.context_size
+        limit = size - min(request.reply_room, size // 4)
+        history = () if request.tools or request.system != self.system else self._history()
+        later = [at for at, message in enumerate(messages) if message.role == "user" and at > self.forgotten]
+        starts = [self.forgotten, *(later if self._forget else ())]
+        for start in starts:
+            trial = replace(request, prompt=messages[start:], history=history if start == self.forgotten else ())
+            try:
+                tokens = self.engine.encode(trial)
+            except InputTooLongError:
+                if start == starts[-1]:
+                    raise
+                continue
+            # What stays must be computed again, so enough goes that this does not happen at every turn.
+            if len(tokens) <= (limit if start == self.forgotten else size // 2) or start == starts[-1]:
+                break
+        if start > self.forgotten and len(tokens) < size:
+            turns = sum(message.role == "user" for message in messages[:start])
+            log.warning(
+                "the context is full, so the model no longer sees the first %d turn%s", turns, "s" * (turns != 1)
+            )
+        return trial, tokens, start
+
+    def _history(self) -> list[int]:
+        return self._tokens if self._computed_for == self._state() else []
+
+    def _state(self) -> object:
+        return self.engine.loaded, self.system, self.messages, self.forgotten
+
+    def _key(self) -> bytes:
+        seen = [(message.role, message.content) for message in self.messages[self.forgotten :]]
+        return json.dumps([self.engine.template.source, self.system, seen]).encode()

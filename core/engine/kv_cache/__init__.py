@@ -1,0 +1,1 @@
+"""The KV cache: its size, the prefixes in it, and those saved to disk."""

@@ -1,0 +1,89 @@
+"""A reply as it grows: tokens' bytes in, text that is safe to show out.
+
+Text is held back while it may still become something else: half a character, the start of a stop string, or the
+start of a thought. Whatever was held back in vain is released at the end.
+"""
+
+import codecs
+from collections.abc import Sequence
+from typing import Literal
+
+from llmkit.core.engine.prompt.reasoning import ThoughtMarkers
+
+
+class Reply:
+    def __init__(
+        self, stops: Sequence[str] = (), markers: ThoughtMarkers | None = None, thinking: bool = False
+    ) -> None:
+        """With `markers` the reply may open with a thought; with `thinking` the prompt has opened one already."""
+        self.text = ""
+        self.reasoning = ""
+        self.stopped = False
+        self._stops = stops
+        self._markers = markers or ThoughtMarkers("", "")
+        self._phase: Literal["opening", "thought", "gap", "answer"]
+        self._phase = "answer" if markers is None else "thought" if thinking else "opening"
+        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        self._opening: list[tuple[str, bool]] = []
+        self._held = ""
+
+    @property
+    def thinking(self) -> bool:
+        return self._phase == "thought"
+
+    def add(self, piece: bytes, *, hidden: bool = False) -> str:
+        """Return the text that has become final. A `hidden` piece can mark a thought, but is never shown."""
+        return self._route(self._decoder.decode(piece), hidden)
+
+    def finish(self) -> str:
+        """Return what was held back. Half a character is not text, and is left out."""
+        released = self._end_opening() if self._phase == "opening" else ""
+        return released + self._release(len(self._held))
+
+    def _route(self, text: str, hidden: bool) -> str:
+        if self._phase == "opening":
+            return self._open(text, hidden)
+        if self._phase == "thought":
+            return self._think(text)
+        if hidden or self.stopped:
+            return ""
+        if self._phase == "gap":
+            text = text.lstrip("\n")
+            self._phase = "answer" if text else "gap"
+        return self._answer(text)
+
+    def _open(self, text: str, hidden: bool) -> str:
+        self._opening.append((text, hidden))
+        start = "".join(part for part, _ in self._opening).lstrip()
+        if start.startswith(self._markers.open):
+            self._phase = "thought"
+            return self._think(start.removeprefix(self._markers.open))
+        return "" if self._markers.open.startswith(start) else self._end_opening()
+
+    def _end_opening(self) -> str:
+        self._phase = "answer"
+        return "".join(self._route(text, hidden) for text, hidden in self._opening)
+
+    def _think(self, text: str) -> str:
+        self.reasoning, closed, rest = (self.reasoning + text).partition(self._markers.close)
+        if not closed:
+            return ""
+        self._phase = "gap"
+        return self._route(rest, hidden=False)
+
+    def _answer(self, text: str) -> str:
+        self._held += text
+        # The stop that ends first wins, so the result does not depend on how the text was cut into tokens.
+        found = [(at + len(stop), at) for stop in self._stops if (at := self._held.find(stop)) >= 0]
+        if found:
+            self.stopped = True
+            self._held = self._held[: min(found)[1]]
+            return self._release(len(self._held))
+        size = len(self._held)
+        undecided = (at for at in range(size) if any(stop.startswith(self._held[at:]) for stop in self._stops))
+        return self._release(next(undecided, size))
+
+    def _release(self, size: int) -> str:
+        released, self._held = self._held[:size], self._held[size:]
+        self.text += released
+        return released

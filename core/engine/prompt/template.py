@@ -1,0 +1,123 @@
+"""Chat templates: Jinja from a model's file, which is a stranger's code, so it runs in a sandbox."""
+
+import json
+from collections.abc import Sequence
+from datetime import datetime
+from functools import cached_property
+from typing import Any, NoReturn
+
+import jinja2
+import jinja2.ext
+import jinja2.nodes
+import jinja2.parser
+
+from llmkit.core.engine.prompt import sandbox, tool_text
+from llmkit.core.errors import UsageError
+from llmkit.core.request import Message, Tool, ToolCall
+
+_PROBE = "llmkit-probe"
+
+
+class ChatTemplate:
+    def __init__(self, source: str, *, bos_token: str = "", eos_token: str = "") -> None:
+        self.source = source
+        self._tokens = {"bos_token": bos_token, "eos_token": eos_token}
+
+    def render(
+        self,
+        messages: Sequence[Message],
+        *,
+        add_generation_prompt: bool = True,
+        think: bool = False,
+        tools: Sequence[Tool] = (),
+    ) -> str:
+        """Tools, calls and results go through the template if it knows them, and otherwise into the text."""
+        uses_tools = bool(tools) or any(message.tool_calls or message.role == "tool" for message in messages)
+        if uses_tools and not self.tool_opener:
+            messages, tools = tool_text.inlined(messages, tools), ()
+        if messages and messages[0].role == "system" and not self._has_system_role:
+            messages = _fold_system(messages)
+        try:
+            return sandbox.render(
+                self._compiled,
+                messages=list(map(tool_text.as_mapping, messages)),
+                **({"tools": list(map(tool_text.declaration, tools))} if tools else {}),
+                add_generation_prompt=add_generation_prompt,
+                enable_thinking=think,
+                thinking=think,
+                **self._tokens,
+            )
+        except Exception as error:  # A template can raise whatever Python can.
+            cause = " ".join(str(error).split()) or type(error).__name__
+            raise UsageError(f"the chat template failed: {cause}; give a working one with --chat-template") from error
+
+    @property
+    def call_opener(self) -> str:
+        """What begins a tool call in a reply."""
+        return self.tool_opener or tool_text.OPENERS[0]
+
+    @cached_property
+    def tool_opener(self) -> str | None:
+        """What begins a tool call in this template's own format, if it has one that llmkit can recognise."""
+        opener = next((opener for opener in tool_text.OPENERS if opener in self.source), None)
+        call = ToolCall("probe", {"value": f"{_PROBE}-call"})
+        turns = [
+            Message("user", "Hi"),
+            Message("assistant", "", [call]),
+            Message("tool", f"{_PROBE}-result", answers=call),
+        ]
+        tool = Tool(
+            "probe",
+            f"{_PROBE}-tool",
+            {"type": "object", "properties": {"value": {"type": "string", "description": ""}}},
+        )
+        text = opener and self._probe(turns, tools=[tool_text.declaration(tool)])
+        return opener if text and all(f"{_PROBE}-{part}" in text for part in ("tool", "call", "result")) else None
+
+    @cached_property
+    def _compiled(self) -> jinja2.Template:
+        environment = sandbox.Sandbox(
+            trim_blocks=True, lstrip_blocks=True, extensions=[jinja2.ext.loopcontrols, _GenerationTag]
+        )
+        environment.filters.update(tojson=_to_json, from_json=json.loads)
+        environment.globals.update(raise_exception=_raise, strftime_now=lambda form: datetime.now().strftime(form))
+        return environment.bounded(self.source)
+
+    @cached_property
+    def _has_system_role(self) -> bool:
+        """Some templates refuse a system message, and some leave it out without a word."""
+        return _PROBE in self._probe([Message("system", _PROBE), Message("user", "Hello")])
+
+    def _probe(self, messages: Sequence[Message], **values: Any) -> str:
+        try:
+            mappings = list(map(tool_text.as_mapping, messages))
+            return sandbox.render(
+                self._compiled, messages=mappings, add_generation_prompt=True, **self._tokens, **values
+            )
+        except Exception:
+            return ""
+
+
+def _fold_system(messages: Sequence[Message]) -> list[Message]:
+    system, *rest = messages
+    if rest and rest[0].role == "user":
+        return [Message("user", f"{system.content}\n\n{rest[0].content}"), *rest[1:]]
+    return [Message("user", system.content), *rest]
+
+
+def _to_json(value: Any, ensure_ascii: bool = False, **options: Any) -> str:
+    return json.dumps(value, ensure_ascii=ensure_ascii, **options)
+
+
+def _raise(message: str) -> NoReturn:
+    raise jinja2.TemplateError(message)
+
+
+class _GenerationTag(jinja2.ext.Extension):
+    """`{% generation %}` marks the assistant's text for training, and changes nothing here."""
+
+    tags = {"generation"}  # noqa: RUF012
+
+    def parse(self, parser: jinja2.parser.Parser) -> list[jinja2.nodes.Node]:
+        next(parser.stream)
+        return parser.parse_statements(("name:endgeneration",), drop_needle=True)

@@ -1,0 +1,1 @@
+"""Speculative decoding: draft tokens that are checked in the same step as the next real one."""

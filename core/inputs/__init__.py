@@ -1,0 +1,1 @@
+"""From bytes to documents and records, and back. Only this package knows file formats."""

@@ -1,0 +1,60 @@
+"""Taking words out of a sentence, and mending the punctuation around the hole."""
+
+import re
+
+from llmkit.core.jobs.cleanup.words import MARKS, Reason, Word
+from llmkit.core.language import lexicon
+
+_PAIRS = dict(zip("\"'“‘([«「『（*_~", "\"'”’)]»」』）*_~", strict=True))
+_CLAUSE_STARTS = (lexicon.CONJUNCTIONS | lexicon.SUBJECTS) - {"that", "this", "or"}
+
+
+def drop(words: list[Word], start: int, end: int, reason: Reason) -> None:
+    """Remove `words[start:end]` from the list, and mark them as dropped."""
+    gone = words[start:end]
+    del words[start:end]
+    for word in gone:
+        word.dropped = reason
+    before = words[start - 1] if start else None
+    after = words[start] if start < len(words) else None
+    opens = not before or before.ends_sentence
+    ends = gone[-1].ends_sentence and reason != "correction"
+    if before and not opens:
+        if ends or not after:
+            before.set_mark(gone[-1].mark if gone[-1].ends_sentence else "")
+        elif reason == "filler" and before.mark == gone[-1].mark == "," and not _needs_comma(words, start):
+            before.set_mark("")
+    if after:
+        after.hesitated = reason == "filler" or gone[0].hesitated
+        if opens and gone[0].text[:1].isupper():
+            after.capitalise()
+    _keep_brackets(gone, before, after)
+
+
+def _needs_comma(words: list[Word], at: int) -> bool:
+    """Transcribers put commas around a filler. Whether one of them belongs to the sentence as well."""
+    before, after = words[at - 1], words[at]
+    if before.key in lexicon.OPENERS or (lexicon.is_number(before.key) and lexicon.is_number(after.key)):
+        return True
+    if (
+        lexicon.is_function_word(before.key) and before.key not in ("it", "you", "this", "that")
+    ) or before.key == "not":
+        return False
+    if after.key.partition("'")[0] in _CLAUSE_STARTS:
+        return True
+    in_list = any(word.key in ("and", "or") for word in words[at + 1 : at + 3]) or after.mark == ","
+    return not lexicon.is_function_word(after.key) and (in_list or after.text[:1].isupper())
+
+
+def _keep_brackets(gone: list[Word], before: Word | None, after: Word | None) -> None:
+    """A quote, bracket or tag that opened or closed on a dropped word still has its partner elsewhere."""
+    opened: list[str] = []
+    for word in gone:
+        opened += re.findall(r"<[^>]*>|\{[^}]*\}|\S", word.lead)
+        for closer in re.findall(r"<[^>]*>|\S", word.trail):
+            if opened and (_PAIRS.get(opened[-1]) == closer or (opened[-1][0] == "<" and closer.startswith("</"))):
+                opened.pop()
+            elif before and closer not in MARKS:
+                before.trail += closer
+    if after:
+        after.lead = "".join(opened) + after.lead

@@ -1,0 +1,107 @@
+"""Cleaning up speech. Rules do what is mechanical; the model only chooses among readings of the input's own words."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from llmkit.core.engine.engine import Engine
+from llmkit.core.inputs.document import Document
+from llmkit.core.inputs.layout import Block, blocks, is_subtitles
+from llmkit.core.jobs.cleanup import corrections, rules
+from llmkit.core.jobs.cleanup.corrections import Cue, Reading
+from llmkit.core.jobs.cleanup.dropping import drop
+from llmkit.core.jobs.cleanup.punctuation import punctuate
+from llmkit.core.jobs.cleanup.rewrite import rewrite
+from llmkit.core.jobs.cleanup.words import Passage, Removal, Word
+from llmkit.core.jobs.few_shot import FewShot
+from llmkit.core.jobs.job import Job, Steps, gather
+from llmkit.core.language import lexicon
+from llmkit.core.request import Score
+
+_MOST_READINGS = 5
+_HOPELESS = 6.0  # A reading this far behind on the rules' evidence is not worth the model's time.
+_SCORED_WORDS = 6  # After these, a reading is only being copied.
+
+
+@dataclass(frozen=True)
+class Cleaned:
+    text: str
+    removed: tuple[Removal, ...] = ()
+
+
+class Cleanup(Job[Cleaned]):
+    def __init__(self, *, rewrite: bool = False) -> None:
+        """With `rewrite` the model then rewords each sentence freely, and so can get it wrong."""
+        self.rewrite = rewrite
+
+    def steps(self, engine: Engine, document: Document) -> Steps[Cleaned]:
+        text = document.text
+        if not text.strip():
+            return Cleaned("")
+        language = lexicon.language(text[:20_000].lower().split())
+        rewords = self.rewrite and not is_subtitles(text)
+        passages = yield from gather(_clean(engine, text, block, language, rewords) for block in blocks(text))
+        parts: list[str] = []
+        position = 0
+        for start, end, cleaned in passages:
+            parts += (text[position:start], cleaned.text)
+            position = end
+        return Cleaned("".join([*parts, text[position:]]), tuple(r for *_, c in passages for r in c.removed))
+
+
+def _clean(engine: Engine, text: str, block: Block, language: str, rewords: bool) -> Steps[tuple[int, int, Cleaned]]:
+    passage = Passage(text, block)
+    language = lexicon.language((word.key for word in passage.words), default=language)
+    words = list(passage.words)
+    rules.drop_fillers(words, language)
+    groups = yield from gather(_correct(group, language) for group in _sentence_groups(words))
+    words = [word for group in groups for word in group]
+    yield from punctuate(engine, words, needs_end=block.kind == "paragraph", language=language)
+    cleaned = passage.render()
+    if rewords and block.kind != "heading":
+        cleaned = yield from rewrite(engine, cleaned)
+    return passage.start, passage.end, Cleaned(cleaned, tuple(passage.removals()))
+
+
+def _sentence_groups(words: list[Word]) -> Iterator[list[Word]]:
+    """Each sentence, with those after it that may correct it."""
+    start = 0
+    for at in range(1, len(words) + 1):
+        if at == len(words) or (words[at - 1].ends_sentence and not corrections.opens_with_cue(words[at : at + 8])):
+            yield words[start:at]
+            start = at
+
+
+def _correct(words: list[Word], language: str) -> Steps[list[Word]]:
+    rules.drop_stutters(words, language)
+    at = 0
+    while cue := corrections.find_cue(words, at):
+        reading = yield from _best_reading(words, cue)
+        for start, end in reversed(reading.cuts):
+            drop(words, start, end, "correction")
+        at = (reading.cuts[0][0] if reading.cuts else cue.end) + 1
+    rules.drop_stutters(words, language)
+    return words
+
+
+def _best_reading(words: list[Word], cue: Cue) -> Steps[Reading]:
+    readings = sorted(corrections.readings(words, cue), key=lambda reading: -reading.prior)[:_MOST_READINGS]
+    readings = [reading for reading in readings if reading.prior > readings[0].prior - _HOPELESS]
+    if len(readings) == 1:
+        return readings[0]
+    logprobs = yield from _reading_logprobs(words, cue, readings)
+    totals = [r.prior + corrections.MODEL_WEIGHT * logprob for r, logprob in zip(readings, logprobs, strict=True)]
+    return readings[totals.index(max(totals))]
+
+
+def _reading_logprobs(words: list[Word], cue: Cue, readings: list[Reading]) -> Steps[list[float]]:
+    first = corrections.sentence_start(words, cue.start)
+    end = min(len(words), cue.end + _SCORED_WORDS)
+
+    def written(cuts: tuple[tuple[int, int], ...]) -> str:
+        kept = [words[at] for at in range(first, end) if not any(start <= at < stop for start, stop in cuts)]
+        text = " ".join(word.text[:40] + word.mark for word in kept)
+        return text[:1].upper() + text[1:] if words[first].text[:1].isupper() else text
+
+    request = FewShot.load("corrections").score(written(()), [f" {written(reading.cuts)}" for reading in readings])
+    scores: list[list[Score]] = yield [request]
+    return [score.logprob for score in scores[0]]

@@ -1,0 +1,1 @@
+"""`tags`: topic tags and an intent for a note."""

@@ -1,0 +1,138 @@
+"""Topic tags and one intent for a note. Each note is judged by itself, whatever else is in the run."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, get_args
+
+from llmkit import grammars
+from llmkit.core.engine.engine import Engine
+from llmkit.core.errors import UsageError
+from llmkit.core.inputs.document import Document
+from llmkit.core.jobs.cleanup.words import capitalised
+from llmkit.core.jobs.few_shot import FewShot
+from llmkit.core.jobs.job import Job, Steps, gather
+from llmkit.core.jobs.labels import Labels, normalised
+from llmkit.core.language import tag_names
+from llmkit.core.language.sentences import sentences
+from llmkit.core.sampling import Sampling
+
+Intent = Literal["task", "idea", "question", "decision", "reference", "journal"]
+_PIECE_TOKENS = 640
+_REPLY_TOKENS = 48
+_SHORTLIST = 24
+_MENTION_WEIGHT = 1.5
+_LEAST_SCORE = -8.5  # A tag less likely than this fits no better than any word would.
+_NEAR_THE_BEST = 1.5
+_SIGN_WEIGHT = 3.0
+_INTENT_BIAS = {"task": -0.7, "reference": 0.4}  # The model leans to the first kind that the prompt lists.
+_INTENT_SIGNS = {
+    name: re.compile(pattern, re.IGNORECASE)
+    for name, pattern in {
+        "task": r"\b(?:need to|have to|must|remember to|don't forget|to-?do|please)\b|\[ \]",
+        "idea": r"\b(?:idea|what if|how about|maybe|could|might|would be (?:nice|great|fun))\b",
+        "question": r"^(?!what if|how about|(?:can|could|would|will) you).*[?？]$|\bi wonder\b"
+        r"|^(?:why|how|what|when|where|who) (?:is|are|do|does|did|can|should)\b",
+        "decision": r"\b(?:decided|decision|agreed|chose|settled on|go(?:ing)? with)\b",
+        "journal": r"\b(?:today|yesterday|this morning|last night|felt)\b",
+    }.items()
+}
+
+
+@dataclass(frozen=True)
+class Tagged:
+    tags: tuple[str, ...] = ()
+    """Best first."""
+    intent: Intent | None = None
+
+
+@dataclass(frozen=True)
+class Shortlisted(Document):
+    """A note for which only these tags are in question, each with a head start in log-odds."""
+
+    priors: Mapping[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class _Verdict:
+    share: float
+    tags: Mapping[str, float]
+    intents: Mapping[str, float]
+
+
+class Tags(Job[Tagged]):
+    def __init__(self, vocabulary: Sequence[str] | None = None, *, max_tags: int = 3) -> None:
+        if max_tags < 1 or isinstance(vocabulary, str) or (vocabulary is not None and not vocabulary):
+            raise UsageError("tagging needs max_tags of 1 or more, and a vocabulary that is a list of tags or None")
+        self.vocabulary = vocabulary and list(dict.fromkeys(vocabulary))
+        self.max_tags = max_tags
+
+    def steps(self, engine: Engine, document: Document) -> Steps[Tagged]:
+        if not (text := document.text.strip()):
+            return Tagged()
+        priors = document.priors if isinstance(document, Shortlisted) else dict.fromkeys(self.vocabulary or (), 0.0)
+        counts = dict(zip(priors, tag_names.Mentions(priors).count(text), strict=True))
+        bonus = {tag: priors[tag] + _MENTION_WEIGHT * math.log1p(counts[tag]) for tag in priors}
+        prompt = FewShot.load("tags")
+        pieces = filter(str.strip, prompt.cutter(engine, most=_PIECE_TOKENS, reply=_REPLY_TOKENS)(text))
+        verdicts = yield from gather(
+            self._judge(engine, prompt, piece, len(piece) / len(text), bonus) for piece in pieces
+        )
+        weights: Counter[str] = Counter()
+        for verdict in verdicts:
+            weights.update({tag: verdict.share * weight for tag, weight in verdict.tags.items()})
+        odds = _intent_odds(text)
+        intent: Intent = max(
+            get_args(Intent), key=lambda name: odds[name] * sum(v.share * v.intents[name] for v in verdicts)
+        )
+        if not priors:
+            return Tagged(tuple(tag for tag, _ in weights.most_common(self.max_tags)), intent)
+        scores = sorted(((math.log(weight) + bonus[tag], tag) for tag, weight in weights.items()), reverse=True)
+        least = max(_LEAST_SCORE, scores[0][0] - _NEAR_THE_BEST)
+        return Tagged(tuple(tag for score, tag in scores[: self.max_tags] if score >= least), intent)
+
+    def _judge(
+        self, engine: Engine, prompt: FewShot, piece: str, share: float, bonus: Mapping[str, float]
+    ) -> Steps[_Verdict]:
+        piece = piece.strip()
+        intents = Labels(engine.tokenizer, get_args(Intent), lambda name: [f" {name}"], "\nKind:")
+        if not bonus:
+            sampling = Sampling(max_tokens=4 * _REPLY_TOKENS)
+            request = prompt.request(f"{piece}\nTags:", grammar=grammars.load("tags"), sampling=sampling)
+            reply, scores = yield [request, prompt.score(piece, intents.continuations)]
+            return _Verdict(share, _written_tags(reply.text), normalised(intents.probabilities(scores)))
+        labels = Labels(engine.tokenizer, bonus, _spellings, "\nTags:")
+        if len(bonus) > _SHORTLIST:  # Whole labels cost a step for each token, and their first tokens nothing.
+            (scores,) = yield [prompt.score(piece, labels.openings)]
+            bounds = labels.probabilities(scores, whole=False)
+            best = sorted(bonus, key=lambda tag: -math.log(bounds[tag]) - 3 * bonus[tag])[:_SHORTLIST]
+            labels = Labels(engine.tokenizer, best, _spellings, "\nTags:")
+        (scores,) = yield [prompt.score(piece, [*intents.continuations, *labels.continuations])]
+        split = len(intents.continuations)
+        return _Verdict(share, labels.probabilities(scores[split:]), normalised(intents.probabilities(scores[:split])))
+
+
+def _intent_odds(text: str) -> dict[str, float]:
+    """How much the wording speaks for each intent: by the share of the sentences that sound like it."""
+    parts = [part.strip() for part in sentences(text[:4000])]
+    shares = {name: sum(bool(sign.search(part)) for part in parts) / len(parts) for name, sign in _INTENT_SIGNS.items()}
+    return {
+        name: math.exp(_SIGN_WEIGHT * shares.get(name, 0) ** 0.5 + _INTENT_BIAS.get(name, 0))
+        for name in get_args(Intent)
+    }
+
+
+def _spellings(tag: str) -> list[str]:
+    last = tag_names.spoken(tag.rpartition("/")[2] or tag)
+    return [f" {form}" for form in (tag, last.lower(), capitalised(last))]
+
+
+def _written_tags(text: str) -> dict[str, float]:
+    """Each tag once, in a form that note apps take, weighted by its place. A number alone is no tag there."""
+    distinct: dict[str, str] = {}
+    for part in text.lower().split(","):
+        if re.search(r"[^\W\d]", part):
+            distinct.setdefault(tag_names.identity(part), "-".join(part.split()))
+    return {tag: 1 / place for place, tag in enumerate(distinct.values(), 1)}

@@ -1,0 +1,46 @@
+"""Breaking one task into steps."""
+
+from llmkit import grammars
+from llmkit.core.engine.engine import Engine
+from llmkit.core.errors import IncompleteOutputError
+from llmkit.core.inputs.document import Document
+from llmkit.core.jobs.few_shot import FewShot
+from llmkit.core.jobs.job import Job, Steps
+from llmkit.core.jobs.tasks.feedback import Feedback, folded
+from llmkit.core.jobs.tasks.phrasing import as_item
+from llmkit.core.request import Completion
+from llmkit.core.sampling import Sampling
+
+_LEAST_STEPS = 3
+_REPLY_TOKENS = 512
+
+
+class Decompose(Job[tuple[str, ...]]):
+    def __init__(self, *, feedback: str = "") -> None:
+        self._feedback = Feedback.parse(feedback)
+        prompt = FewShot.load("decompose")
+        guidance = [prompt.example(task, _numbered(steps)) for task, steps in self._feedback.follow if steps]
+        guidance += [f"Rule: A good step is: {step}\n\n" for step, steps in self._feedback.follow if not steps]
+        self._prompt = prompt.guided("".join(guidance) + self._feedback.advice)
+
+    def steps(self, engine: Engine, document: Document) -> Steps[tuple[str, ...]]:
+        if not (task := " ".join(document.text.split())):
+            return ()
+        if known := self._feedback.result_for(task):
+            return tuple(filter(None, map(as_item, known.split(";"))))
+        for penalty in (1.0, 1.3):  # A penalty only for a model that has just repeated itself.
+            sampling = Sampling(max_tokens=_REPLY_TOKENS, repeat_penalty=penalty)
+            replies: list[Completion] = yield [
+                self._prompt.request(task, grammar=grammars.load("steps"), sampling=sampling)
+            ]
+            distinct: dict[str, str] = {}
+            for line in replies[0].text.strip().split("\n"):
+                if (step := as_item(line.partition(" ")[2])) and not self._feedback.avoids(step):
+                    distinct.setdefault(folded(step), step)
+            if len(distinct) >= _LEAST_STEPS:
+                return tuple(distinct.values())
+        raise IncompleteOutputError("the model found fewer than three distinct steps; say more about the task")
+
+
+def _numbered(steps: str) -> str:
+    return "".join(f"\n{number}. {step.strip()}" for number, step in enumerate(steps.split(";"), 1))

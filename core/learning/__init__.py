@@ -1,0 +1,1 @@
+"""What is learnt from the user's own examples, by embedding."""

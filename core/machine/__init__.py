@@ -1,0 +1,1 @@
+"""Probes of this machine: its memory, cores, GPUs, disk and load."""

@@ -1,0 +1,1 @@
+"""Turning a checkpoint of safetensors into a GGUF file."""

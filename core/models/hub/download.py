@@ -1,0 +1,133 @@
+"""Downloading into the Hugging Face cache, in its own layout and under its own locks.
+
+`hf_hub_download` starts again after a kill and accepts a wrong hash, so the transfer is done here.
+"""
+
+import hashlib
+import os
+import shutil
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from filelock import FileLock
+from huggingface_hub import constants
+from huggingface_hub.file_download import repo_folder_name
+
+from llmkit.core.errors import ModelError
+from llmkit.core.files import replace_durably, require_space, write_atomically, writing
+from llmkit.core.models.hub.client import NETWORK_ERRORS, RemoteFile, head_commit, hub_errors, streamed
+from llmkit.core.notices import OnProgress, Progress
+
+_MAX_FRUITLESS_TRIES = 3
+
+
+def missing_bytes(files: Sequence[RemoteFile]) -> int:
+    return sum(file.size_bytes - _size(_partial(file)) for file in files if _size(_blob(file)) != file.size_bytes)
+
+
+def download(files: Sequence[RemoteFile], on_progress: OnProgress) -> Path:
+    """Fetch and verify files of one repo, and return the folder that holds them under their own names."""
+    cache = _repo_cache(files[0].repo)
+    require_space(cache, missing_bytes(files), "set HF_HOME to a larger disk")
+    commit = head_commit(files[0])
+    snapshot = cache / "snapshots" / commit
+    finished, total = 0, sum(file.size_bytes for file in files)
+
+    def report(done: int) -> None:
+        on_progress(Progress("Downloading", finished + done, total))
+
+    for file in files:
+        lock = cache.parent / ".locks" / cache.name / f"{file.digest}.lock"
+        with writing(cache):
+            for folder in (lock.parent, _blob(file).parent, (snapshot / file.name).parent):
+                folder.mkdir(parents=True, exist_ok=True)
+            with FileLock(lock):
+                if not _is_intact(_blob(file), file):
+                    _fetch(file, report)
+                _link(snapshot / file.name, _blob(file))
+        finished += file.size_bytes
+    write_atomically(cache / "refs" / "main", commit.encode())
+    return snapshot
+
+
+def delete_download(path: Path) -> None:
+    """Remove a file's name from the cache, and its contents unless another name still leads to them."""
+    blob = path.resolve()
+    path.unlink(missing_ok=True)
+    if blob.parent.name == "blobs" and not any(
+        other.resolve() == blob for other in blob.parents[1].glob("snapshots/**/*")
+    ):
+        blob.unlink(missing_ok=True)
+
+
+def _fetch(file: RemoteFile, report: Callable[[int], None]) -> None:
+    partial = _partial(file)
+    for _ in range(2):  # The first try may have built on a damaged partial file.
+        with hub_errors(file.repo):
+            _complete(file, partial, report)
+        if _is_intact(partial, file):
+            replace_durably(partial, _blob(file))
+            return
+        partial.unlink()
+    raise ModelError(f"{file.name} from {file.repo} does not match its checksum; check any proxy, and pull it again")
+
+
+def _complete(file: RemoteFile, partial: Path, report: Callable[[int], None]) -> None:
+    partial.touch()
+    fruitless, furthest = 0, _size(partial)
+    while _size(partial) < file.size_bytes:
+        try:
+            _transfer(file, partial, report)
+            return
+        except NETWORK_ERRORS:
+            fruitless = 0 if _size(partial) > furthest else fruitless + 1
+            furthest = max(furthest, _size(partial))
+            if fruitless == _MAX_FRUITLESS_TRIES:
+                raise
+            time.sleep(fruitless)
+
+
+def _transfer(file: RemoteFile, partial: Path, report: Callable[[int], None]) -> None:
+    rest = f"{_size(partial)}-" if _size(partial) else ""
+    with streamed(file, rest) as (is_part, chunks), partial.open("ab" if is_part else "wb") as output:
+        for chunk in chunks:
+            output.write(chunk)
+            report(output.tell())
+            if output.tell() > file.size_bytes:
+                break
+
+
+def _is_intact(path: Path, file: RemoteFile) -> bool:
+    if not path.exists() or _size(path) != file.size_bytes:
+        return False
+    is_git_object = len(file.digest) == 40
+    digest = hashlib.sha1(b"blob %d\0" % file.size_bytes) if is_git_object else hashlib.sha256()
+    with path.open("rb") as content:
+        return hashlib.file_digest(content, lambda: digest).hexdigest() == file.digest
+
+
+def _link(name: Path, blob: Path) -> None:
+    if name.exists() and name.samefile(blob):
+        return
+    name.unlink(missing_ok=True)
+    try:
+        name.symlink_to(os.path.relpath(blob, name.parent))
+    except OSError:  # Windows without developer mode, and some file systems.
+        shutil.copyfile(blob, name)
+
+
+def _repo_cache(repo: str) -> Path:
+    return Path(constants.HF_HUB_CACHE).absolute() / repo_folder_name(repo_id=repo, repo_type="model")
+
+
+def _blob(file: RemoteFile) -> Path:
+    return _repo_cache(file.repo) / "blobs" / file.digest
+
+
+def _partial(file: RemoteFile) -> Path:
+    return _blob(file).with_suffix(".incomplete")
+
+
+def _size(path: Path) -> int:
+    return path.stat().st_size if path.exists() else 0

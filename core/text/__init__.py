@@ -1,1 +1,0 @@
-"""Text as people save it and as models write it. Pure Python, no model."""
