@@ -8,10 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from llmkit.core.errors import InputError
-from llmkit.core.inputs.front_matter.note import Note
 from llmkit.core.inputs.front_matter.splice import Splice, applied, inverted
 from llmkit.core.locks import lock
 from llmkit.core.notes.index import Change, Entry, Index
+from llmkit.core.notes.inline_tags import inline_tags
 from llmkit.core.notes.note_file import NoteFile, digest
 from llmkit.core.notes.survey import NoteResult, root_key, unsettled
 
@@ -35,7 +35,7 @@ class Ledger:
                 index.end_change(change.id, stands=stands)
                 entry.judged = entry.content if stands else entry.judged
         entry.signature, entry.content = file.signature, content
-        entry.tags = list(dict.fromkeys(filter(str.strip, [*file.note.tags, *file.note.inline_tags])))
+        entry.tags = list(dict.fromkeys(filter(str.strip, [*file.note.tags, *inline_tags(file.note.body)])))
         return entry
 
     def given(self, key: bytes) -> set[str]:
@@ -45,13 +45,13 @@ class Ledger:
     def add(self, file: NoteFile, entry: Entry, tags: list[str]) -> str | None:
         """The diff, or None if the note was edited meanwhile."""
         old = file.note.text
-        splices = file.note.with_tags(tags)
-        new = applied(old, splices)
+        edit = file.note.add_tags(tags)
+        new = edit.result.text
         file.encoded(new)
         if not self._dry_run:
             self._index.put(entry)
-            head = digest(new[: Note(new).head_length])
-            number = self._index.begin_change(entry.path, self._run, tags, head, inverted(old, splices))
+            head = digest(edit.result.head)
+            number = self._index.begin_change(entry.path, self._run, tags, head, inverted(old, edit.splices))
             try:
                 written = self._replace(file, new)
             except InputError:
@@ -92,12 +92,14 @@ class Ledger:
     def _take_back(self, path: str, change: Change) -> NoteResult:
         file = NoteFile.read(path)
         old = new = file.note.text
-        if digest(old[: file.note.head_length]) == change.head:
+        if digest(file.note.head) == change.head:
             new = applied(old, (Splice(*splice) for splice in change.undo))
         else:
+            note = file.note
             for tag in change.tags:
-                new = applied(new, Note(new, path).without_tag(tag))
-            if left := [tag for tag in change.tags if tag in Note(new, path).tags]:
+                note = note.without_tag(tag)
+            new = note.text
+            if left := [tag for tag in change.tags if tag in note.tags]:
                 raise InputError(f"the tag '{left[0]}' cannot be taken out of {path} safely; remove it by hand")
         if new != old and not self._dry_run and not self._replace(file, new):
             raise InputError(f"{path} was edited just now; undo again")

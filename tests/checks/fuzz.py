@@ -24,6 +24,7 @@ from llmkit.core.jobs.tasks import dates, evidence, phrasing
 from llmkit.core.jobs.tasks.candidates import candidates
 from llmkit.core.machine.probe import Machine
 from llmkit.core.models.convert.safetensors import read_index
+from llmkit.core.notes.inline_tags import inline_tags
 from llmkit.core.plan.footprint import Workload
 from llmkit.core.plan.header import parse_header
 from llmkit.core.plan.memory import Shape
@@ -66,7 +67,7 @@ def safetensors(data):
 
 def front_matter(data):
     note = Note(llmkit.decode_text(data))
-    assert isinstance(note.inline_tags, list) and note.with_tags(["new", "a: b"])
+    assert isinstance(inline_tags(note.body), list) and note.add_tags(["new", "a: b"])
 
 
 def prose(data):

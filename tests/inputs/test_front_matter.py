@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 import tomllib
 
 import pytest
@@ -7,12 +9,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from llmkit import InputError
+from llmkit.core.inputs.front_matter.locate import body_start
 from llmkit.core.inputs.front_matter.note import Note
 from llmkit.core.inputs.front_matter.splice import applied, inverted
 
 
 def tagged(text, tags=("new",)):
-    return applied(text, Note(text).with_tags(tags))
+    return Note(text).add_tags(tags).result.text
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
@@ -45,6 +48,7 @@ def test_a_tag_is_spliced_in_the_notes_own_style(marked, newline):
     if newline not in old:
         expected = expected.replace(newline, "\n")
     assert tagged(old) == expected
+    assert body_start(expected) == len(Note(expected).head)
 
 
 @pytest.mark.parametrize(
@@ -97,16 +101,56 @@ def test_generated_front_matter_gains_its_tags_and_nothing_else(values, old, new
         flow = {"block": False, "flow": True, "mixed": None}[style]
         fence, source, load = "---\n", yaml.dump(values, default_flow_style=flow, allow_unicode=True), yaml.safe_load
     text = f"{fence}{source}{fence}Body".replace("\n", newline)
-    splices = Note(text).with_tags(new)
+    assert text[body_start(text) :] == "Body"
+    splices = Note(text).add_tags(new).splices
     result = applied(text, splices)
     assert all(splice.start == splice.end for splice in splices)
     assert load(result.replace(newline, "\n")[4 : -len(f"{fence}Body")]) == values | {"tags": [*(old or []), *new]}
     assert applied(result, inverted(text, splices)) == text
     for tag in new:
-        result = applied(result, Note(result).without_tag(tag))
+        result = Note(result).without_tag(tag).text
     assert Note(result).tags == (old or [])
 
 
-def test_inline_tags_are_found_outside_code():
-    text = "# Title\n#one and #work/plan, not #123, #1a2b3c, a#b or `#code`\n```\n#include\n```\n"
-    assert Note(text).inline_tags == ["one", "work/plan"]
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    ("head", "body"),
+    [
+        ("---\ntitle: A\n---\n", "Text\n\n---\nmore"),
+        ("\ufeff--- \n\n# A comment\n\n'title':\tA\n...\n", "Text"),
+        ("\n\n---\ntitle: A\n---\n", "Text"),
+        ("---\n---\n", "Text"),
+        ("---\ndate created: today\nsee also:\n- a\n---", ""),
+        ("---\n標題: A\n---\n", "Text"),
+        ('---\n{\n  "title": "A"\n}\n---\n', "Text"),
+        ("---toml\n[extra]\na = 1\n---\n", "Text"),
+        ("---js\n{}\n---\n", "Text"),
+        ("= yaml =\ntitle: A\n= yaml =\n", "Text"),
+        ("+++\n[taxonomies]\n+++\n", "Text"),
+        (';;;\n{"a": 1}\n;;;\n', "Text"),
+        ('{\n"a": 1\n}', "\nText"),
+        # A syntax error inside.
+        ("---\ntags: [a\nb: c: d\n---\n", "Text"),
+        ('---\ntitle "A"\ntags:[a]\n---\n', "Text"),
+        ("+++\na = \n+++\n", "Text"),
+        # No front matter.
+        ("", ""),
+        ("", "\ufeffText\n---\na: 1\n---\n"),
+        ("", "---\ntitle: never closed\n"),
+        ("", "---\nCall the dentist.\n\nTime: noon\n---\n"),
+        ("", "---\n\n# Monday\n\nAs she put it: we ship\nand then we rest.\n\n---\n"),
+        ("", "---\n- milk\n- eggs\n---\n"),
+        ("", "---\nhttps://example.org\n---\n"),
+        ("", "---\n{{< figure >}}\n---\n"),
+        ("", '{"a": 1, and so on}'),
+        pytest.param("", '{"a":' * 100_000, id="deep"),
+    ],
+)
+def test_the_body_begins_after_the_front_matter(head, body, newline):
+    head, body = head.replace("\n", newline), body.replace("\n", newline)
+    assert body_start(head + body) == len(head)
+
+
+def test_skipping_front_matter_loads_no_parser():
+    code = "import sys, llmkit.core.inputs.front_matter.locate; print({'yaml', 'markdown_it'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

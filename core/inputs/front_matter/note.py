@@ -3,127 +3,122 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 from llmkit.core.errors import InputError
-from llmkit.core.inputs.front_matter.splice import Matter, Splice, applied, insertion
-from llmkit.core.inputs.front_matter.toml_syntax import TomlMatter
-from llmkit.core.inputs.front_matter.yaml_syntax import JsonMatter, YamlMatter
-from llmkit.core.inputs.layout import blocks
+from llmkit.core.inputs.front_matter.locate import Location, locate, without_lone_returns
+from llmkit.core.inputs.front_matter.splice import Splice, applied, insertion
+from llmkit.core.inputs.front_matter.syntax import FrontMatter
+from llmkit.core.inputs.front_matter.toml_syntax import TomlFrontMatter
+from llmkit.core.inputs.front_matter.yaml_syntax import JsonFrontMatter, YamlFrontMatter
 
-MAX_MATTER_CHARACTERS = 2**18
-_OPENER = re.compile(
-    r"\ufeff?(?P<blank>(?:[ \t\r]*\n)*)(?P<fence>---|\+\+\+|;;;|= yaml =)[ \t]*(?P<language>[a-z]*)[ \t\r]*\n"
-)
-_JSON_OPENER = re.compile(r'\ufeff?\s*(?=\{\s*["}])')
-_LANGUAGES: dict[str, Callable[[str], Matter]] = {
-    "yaml": YamlMatter,
-    "yml": YamlMatter,
-    "toml": TomlMatter,
-    "json": JsonMatter,
+MAX_FRONT_MATTER_CHARACTERS = 2**18
+_PARSERS: dict[str, Callable[[str], FrontMatter]] = {
+    "yaml": YamlFrontMatter,
+    "yml": YamlFrontMatter,
+    "toml": TomlFrontMatter,
+    "json": JsonFrontMatter,
 }
-_FENCES = {"---": "yaml", "= yaml =": "yaml", "+++": "toml", ";;;": "json"}
-_INLINE_TAG = re.compile(
-    r"`[^`]*`|\[\[[^][]*\]\]|<[^<>]*>|(?<!\S)#(?!(?=[a-f]*\d)(?:[\da-f]{3}){1,2}\b)([\w/-]*[^\W\d][\w/-]*)",
-    re.IGNORECASE,
-)
+
+
+@dataclass(frozen=True)
+class Edit:
+    splices: list[Splice]
+    result: "Note"
 
 
 class Note:
     def __init__(self, text: str, name: str = "the note") -> None:
-        self.text, self._name = text, name
+        """Raises InputError if the front matter cannot be parsed. `name` is for messages."""
+        self.text = text
+        self._name = name
         line_end = re.search(r"\r\n|\r|\n", text)
         self._newline = line_end[0] if line_end else "\n"
-        self._matter: Matter | None = None
-        self._start = self.head_length = int(text.startswith("\ufeff"))
         try:
-            self._find_matter(re.sub(r"\r(?!\n)", "\n", text))  # A lone CR is one character too, so positions hold.
+            location = locate(text)
+            self._front_matter = _parse(text, location) if location else None
         except (ValueError, RecursionError) as error:
             cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
             raise InputError(f"{name} has front matter that cannot be read: {cause}; correct it") from error
+        after_byte_order_mark = 1 if text.startswith("\ufeff") else 0
+        self._source_start = location.start if location else after_byte_order_mark
+        self._body_start = location.body_start if location else after_byte_order_mark
 
     @property
     def tags(self) -> list[str]:
-        return self._matter.tags if self._matter else []
+        return self._front_matter.tags if self._front_matter else []
 
     @property
     def title(self) -> str:
-        return self._matter.title if self._matter else ""
+        return self._front_matter.title if self._front_matter else ""
+
+    @property
+    def head(self) -> str:
+        """All that comes before the body, exactly as it is written."""
+        return self.text[: self._body_start]
 
     @property
     def body(self) -> str:
-        return self.text[self.head_length :].replace("\r\n", "\n").replace("\r", "\n")
+        """With `\\n` line ends."""
+        return self.text[self._body_start :].replace("\r\n", "\n").replace("\r", "\n")
 
-    @property
-    def inline_tags(self) -> list[str]:
-        body = self.body
-        spans = (span for block in blocks(body) for span in block.spans) if re.search(r"(?<!\S)#\w", body) else ()
-        return [tag.strip("/") for start, end in spans for tag in _INLINE_TAG.findall(body[start:end]) if tag]
+    def add_tags(self, tags: Sequence[str]) -> Edit:
+        edit = self._first_valid_edit(self._additions(tags), expected_tags=[*self.tags, *tags])
+        if edit is None:
+            raise InputError(
+                f"{self._name} has front matter that tags cannot be added to safely; add a line 'tags: []' to it"
+            )
+        return edit
 
-    def with_tags(self, tags: Sequence[str]) -> list[Splice]:
-        ways: Iterator[list[Splice]]
-        if self._matter:
-            ways = (self._shifted(way) for way in self._matter.additions(tags, self._newline))
-        else:
-            (splice,) = next(YamlMatter("").additions(tags, self._newline))
-            ways = iter([[insertion(self._start, f"---{self._newline}{splice.text}---{self._newline}")]])
-        if found := self._first_that_gives(ways, [*self.tags, *tags]):
-            return found
-        raise InputError(
-            f"{self._name} has front matter that tags cannot be added to safely; add a line 'tags: []' to it"
-        )
-
-    def without_tag(self, tag: str) -> list[Splice]:
-        """Empty if the note does not have it, or if it cannot be taken out alone."""
+    def without_tag(self, tag: str) -> "Note":
+        """The note as it is if it does not have the tag, or if the tag cannot be taken out alone."""
         if tag not in self.tags:
-            return []
-        return self._first_that_gives(self._removals(tag), [other for other in self.tags if other != tag])
+            return self
+        remaining = [other for other in self.tags if other != tag]
+        edit = self._first_valid_edit(self._removals(tag), expected_tags=remaining)
+        return edit.result if edit else self
+
+    def _additions(self, tags: Sequence[str]) -> Iterator[list[Splice]]:
+        newline, offset = self._newline, self._source_start
+        if self._front_matter is None:
+            (splice,) = next(YamlFrontMatter("").additions(tags, newline))
+            yield [insertion(offset, f"---{newline}{splice.text}---{newline}")]
+            return
+        for splices in self._front_matter.additions(tags, newline):
+            yield [Splice(start + offset, end + offset, text) for start, end, text in splices]
 
     def _removals(self, tag: str) -> Iterator[list[Splice]]:
         spellings = (json.dumps(tag, ensure_ascii=False), "'" + tag.replace("'", "''") + "'", tag)
         item = f"(?:{'|'.join(map(re.escape, spellings))})"
-        for pattern in (
-            rf"(?<=[\r\n])[ \t]*- +{item}[ \t]*(?:\r\n|\r|\n)",
-            rf",\s*{item}",
-            rf"{item}\s*,[ \t]*",
-            f" {item}",
+        patterns = (
+            rf"(?<=[\r\n])[ \t]*- +{item}[ \t]*(?:\r\n|\r|\n)",  # A line of a block list.
+            rf",\s*{item}",  # A later item between commas.
+            rf"{item}\s*,[ \t]*",  # The first item between commas.
+            f" {item}",  # A word in a string.
             item,
-        ):
-            for found in re.compile(pattern).finditer(self.text, self._start, self.head_length):
-                yield [Splice(*found.span(), "")]
+        )
+        for pattern in patterns:
+            for found in re.compile(pattern).finditer(self.text, self._source_start, self._body_start):
+                yield [Splice(found.start(), found.end(), "")]
 
-    def _shifted(self, splices: list[Splice]) -> list[Splice]:
-        return [Splice(start + self._start, end + self._start, text) for start, end, text in splices]
-
-    def _first_that_gives(self, ways: Iterable[list[Splice]], tags: list[str]) -> list[Splice]:
-        for splices in ways:
+    def _first_valid_edit(self, candidates: Iterable[list[Splice]], expected_tags: list[str]) -> Edit | None:
+        """The first candidate that gives exactly these tags, and changes neither another key nor the body."""
+        other_keys = self._front_matter.other_keys if self._front_matter else []
+        for splices in candidates:
             try:
-                new = Note(applied(self.text, splices))
+                result = Note(applied(self.text, splices), self._name)
             except InputError:
                 continue
-            rest = self._matter.rest if self._matter else []
-            if new._matter and (new.tags, new._matter.rest, new.body) == (tags, rest, self.body):
-                return splices
-        return []
+            if result._front_matter is None or result._front_matter.other_keys != other_keys:
+                continue
+            if result.tags == expected_tags and result.body == self.body:
+                return Edit(splices, result)
+        return None
 
-    def _find_matter(self, text: str) -> None:
-        if bare := _JSON_OPENER.match(text):
-            end = json.JSONDecoder().raw_decode(text, bare.end())[1]
-            return self._parse(text, "json", bare.end(), end, end)
-        if not (opener := _OPENER.match(text)):
-            return None
-        fence = re.escape(opener["fence"]) + r"|\.\.\." * (opener["fence"] == "---")
-        closer = re.compile(rf"^(?:{fence})[ \t\r]*(?:\n|\Z)", re.MULTILINE).search(text, opener.end())
-        if opener["blank"] and not (closer and re.match(r"[\w\"'-]+ *[:=]", text[opener.end() :])):
-            return None  # A rule across the page.
-        if not closer:
-            raise ValueError(f"its opening {opener['fence']} is never closed")
-        return self._parse(
-            text, opener["language"] or _FENCES[opener["fence"]], opener.end(), closer.start(), closer.end()
-        )
 
-    def _parse(self, text: str, language: str, start: int, end: int, head_length: int) -> None:
-        if language not in _LANGUAGES:
-            raise ValueError(f"it is written in {language}, not in YAML, TOML or JSON")
-        if end - start > MAX_MATTER_CHARACTERS:
-            raise ValueError(f"it is longer than the limit of {MAX_MATTER_CHARACTERS} characters")
-        self._matter, self._start, self.head_length = _LANGUAGES[language](text[start:end]), start, head_length
+def _parse(text: str, location: Location) -> FrontMatter:
+    if location.language not in _PARSERS:
+        raise ValueError(f"it is written in {location.language}, not in YAML, TOML or JSON")
+    if location.end - location.start > MAX_FRONT_MATTER_CHARACTERS:
+        raise ValueError(f"it is longer than the limit of {MAX_FRONT_MATTER_CHARACTERS} characters")
+    return _PARSERS[location.language](without_lone_returns(text[location.start : location.end]))

@@ -3,66 +3,96 @@
 import json
 import re
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from llmkit.core.inputs.front_matter.splice import Item, Splice, after_last, insertion, split_scalar
+from llmkit.core.inputs.front_matter.splice import Splice, insertion
+from llmkit.core.inputs.front_matter.syntax import Span, append_in_brackets, split_tags
 
-_STRING = r'''"""(?:\\.|[^\\])*?"""|\'\'\'.*?\'\'\'|"(?:\\.|[^"\\\n])*"|'[^'\n]*\''''
-_IN_ARRAY = re.compile(rf"[\s,]+|#[^\n]*|(?P<item>{_STRING}|[^\s,#\[\]]+)", re.DOTALL)
-_KEY = re.compile(r"""(?<![\w-])["']?tags["']?[ \t]*=[ \t]*""", re.IGNORECASE)
+_STRING = re.compile(r'''"""(?:\\.|[^\\])*?"""|\'\'\'.*?\'\'\'|"(?:\\.|[^"\\\n])*"|'[^'\n]*\'''', re.DOTALL)
+_ARRAY_TOKEN = re.compile(rf"[\s,]+|#[^\n]*|(?P<item>{_STRING.pattern}|[^\s,#\[\]]+)", re.DOTALL)
+_TAGS_KEY = re.compile(r"""(?<![\w-])["']?tags["']?[ \t]*=[ \t]*""", re.IGNORECASE)
+_TAXONOMIES_HEADER = re.compile(r"^[ \t]*\[[ \t]*taxonomies[ \t]*\].*\n", re.MULTILINE)
+_INLINE_TAXONOMIES = re.compile(r"^[ \t]*taxonomies[ \t]*=[ \t]*\{", re.MULTILINE)
 
 
-class TomlMatter:
+class TomlFrontMatter:
     def __init__(self, source: str) -> None:
         self._source = source
         values = tomllib.loads(source)
         # Zola keeps tags in this table, and Hugo at the top.
         self._in_taxonomies = isinstance(values.get("taxonomies"), dict) and "tags" not in values
         table = values["taxonomies"] if self._in_taxonomies else values
-        self._value = table.pop(next((key for key in table if key.lower() == "tags"), "tags"), None)
-        items = split_scalar(self._value) if isinstance(self._value, str) else self._value or []
-        if not isinstance(items, list) or any(isinstance(item, list | dict) for item in items):
-            raise ValueError("its tags are not a list of words")
-        self.tags: list[str] = list(map(str, items))
-        self.rest: object = repr(values)
+        key = next((key for key in table if key.lower() == "tags"), None)
+        self._has_tags_key = key is not None
+        self.tags = _read_tags(table.pop(key, None))
         self.title = str(values.get("title", ""))
+        self.other_keys: object = repr(values)  # As text, since a `nan` among the values would never equal itself.
 
     def additions(self, tags: Sequence[str], newline: str) -> Iterator[list[Splice]]:
         source = self._source
-        if self._value is None:
-            yield from self._new_key(f"tags = [{', '.join(_spelled(tag, '') for tag in tags)}]", newline)
-        for key in _KEY.finditer(source):
+        if not self._has_tags_key:
+            yield from self._add_key(f"tags = {_array(tags)}", newline)
+        for key in _TAGS_KEY.finditer(source):
             if source.startswith("[", key.end()):
-                items = list(_items(source, key.end() + 1))
-                spelled = [_spelled(tag, source[items[-1].start] if items else "") for tag in tags]
-                yield [after_last(source, key.end() + 1, items, spelled, newline)]
-            elif string := re.compile(_STRING, re.DOTALL).match(source, key.end()):
-                more = "".join(f", {_spelled(tag, string[0][0])}" for tag in tags)
+                opening = key.end() + 1
+                items = list(_array_items(source, opening))
+                quote = source[items[-1].start] if items else '"'
+                yield [append_in_brackets(source, opening, items, [_quoted(tag, quote) for tag in tags], newline)]
+            elif string := _STRING.match(source, key.end()):
+                # Brackets around the string are right if it holds one tag. With more, the array is written anew.
+                more = "".join(f", {_quoted(tag, source[string.start()])}" for tag in tags)
                 yield [insertion(string.start(), "["), insertion(string.end(), f"{more}]")]
-                yield [Splice(*string.span(), f"[{', '.join(_spelled(tag, '') for tag in (*self.tags, *tags))}]")]
+                yield [Splice(string.start(), string.end(), _array([*self.tags, *tags]))]
 
-    def _new_key(self, line: str, newline: str) -> Iterator[list[Splice]]:
+    def _add_key(self, line: str, newline: str) -> Iterator[list[Splice]]:
         source = self._source
         if self._in_taxonomies:
-            for table in re.finditer(r"(?m)^[ \t]*\[[ \t]*taxonomies[ \t]*\].*\n", source):
-                yield [insertion(table.end(), line + newline)]
-            for inline in re.finditer(r"(?m)^[ \t]*taxonomies[ \t]*=[ \t]*\{", source):
-                yield from ([insertion(inline.end(), f" {line}{comma}")] for comma in (",", ""))
+            for header in _TAXONOMIES_HEADER.finditer(source):
+                yield [insertion(header.end(), line + newline)]
+            for inline in _INLINE_TAXONOMIES.finditer(source):
+                yield [insertion(inline.end(), f" {line},")]
+                yield [insertion(inline.end(), f" {line}")]  # An empty inline table allows no comma.
             line = f"taxonomies.{line}"
-        lines = source.splitlines(keepends=True)
-        for number in (n for n, text in enumerate(lines) if text.lstrip().startswith("[")):
-            while number and lines[number - 1].lstrip()[:1] in ("", "#"):  # A table keeps its comment and blank line.
-                number -= 1
-            yield [insertion(sum(map(len, lines[:number])), line + newline)]
+        # A key belongs to the table above it, so a top-level one must come before the first table.
+        for position in _table_starts(source):
+            yield [insertion(position, line + newline)]
         yield [insertion(len(source), line + newline)]
 
 
-def _items(source: str, position: int) -> Iterator[Item]:
-    while token := _IN_ARRAY.match(source, position):
+def _read_tags(value: object) -> list[str]:
+    if isinstance(value, str):
+        return split_tags(value)
+    if not value:
+        return []
+    if not isinstance(value, list) or any(isinstance(item, list | dict) for item in value):
+        raise ValueError("its tags are not a list of words")
+    return [str(item) for item in value]
+
+
+def _table_starts(source: str) -> Iterator[int]:
+    """Where each table may begin, counting the comments and blank lines above its header as its own."""
+    position = start = 0
+    for line in source.splitlines(keepends=True):
+        position += len(line)
+        if line.lstrip().startswith("["):
+            yield start
+        if line.strip() and not line.lstrip().startswith("#"):
+            start = position
+
+
+def _array_items(source: str, position: int) -> Iterator[Span]:
+    while token := _ARRAY_TOKEN.match(source, position):
         position = token.end()
         if token["item"]:
-            yield Item(*token.span())
+            yield Span(token.start(), token.end())
 
 
-def _spelled(tag: str, quote: str) -> str:
-    return f"'{tag}'" if quote == "'" and "'" not in tag and tag.isprintable() else json.dumps(tag, ensure_ascii=False)
+def _array(tags: Iterable[str]) -> str:
+    return "[" + ", ".join(_quoted(tag) for tag in tags) + "]"
+
+
+def _quoted(tag: str, quote: str = '"') -> str:
+    # A string in single quotes has no escapes, so it cannot hold every tag.
+    if quote == "'" and "'" not in tag and tag.isprintable():
+        return f"'{tag}'"
+    return json.dumps(tag, ensure_ascii=False)

@@ -3,147 +3,190 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import yaml
 
-from llmkit.core.inputs.front_matter.splice import Item, Splice, after_last, insertion, scalar_separator, split_scalar
+from llmkit.core.inputs.front_matter.splice import Splice, insertion
+from llmkit.core.inputs.front_matter.syntax import Span, append_in_brackets, split_tags
 
-_PLAIN = re.compile(r"[^\W\d_][\w/.+-]*(?: [\w/.+-]+)*")
-_NOT_TEXT = {"y", "n", "yes", "no", "true", "false", "on", "off", "null"}
+_PLAIN_SCALAR = re.compile(r"[^\W\d_][\w/.+-]*(?: [\w/.+-]+)*")
+_BOOLEANS_AND_NULL = {"y", "n", "yes", "no", "true", "false", "on", "off", "null"}
 _NULL = "tag:yaml.org,2002:null"
+_SPACE_BESIDES_INDENTATION = re.compile(r"(?<=\S)[ \t]+|^[ \t]+(?=\r?$)", re.MULTILINE)
+_INDENTED_DASH = re.compile(r"^ *-(?= |$)", re.MULTILINE)
 
 
-class YamlMatter:
+class _Pair(NamedTuple):
+    key: yaml.Node
+    value: yaml.Node
+
+
+class YamlFrontMatter:
     def __init__(self, source: str) -> None:
-        # Other parsers allow a tab after a colon. A space in its place keeps every position.
-        self._source = source = re.sub(r"(?m)(?<=\S)[ \t]+|^[ \t]+(?=\r?$)", lambda gap: " " * len(gap[0]), source)
-        try:
-            root = yaml.compose(source, yaml.SafeLoader)
-            events = list(yaml.parse(source, yaml.SafeLoader))
-        except yaml.MarkedYAMLError as error:
-            line = f" in its line {error.problem_mark.line + 1}" if error.problem_mark else ""
-            raise ValueError(f"{error.problem}{line}") from error
-        except yaml.YAMLError as error:
-            raise ValueError(str(error).splitlines()[0]) from error
-        if root is not None and not isinstance(root, yaml.MappingNode):
-            raise ValueError("it is not a list of keys and values")
-        self._root = root
-        self._pairs: list[tuple[yaml.Node, yaml.Node]] = root.value if root else []
-        named = [(str(key.value).lower(), key, value) for key, value in self._pairs if isinstance(key, yaml.ScalarNode)]
-        # Jekyll reads `tag` if it has a value, and then ignores `tags`.
-        found = [(key, value) for name, key, value in named if name == "tags"]
-        found = found or [(key, value) for name, key, value in named if name == "tag" and value.tag != _NULL]
-        if len(found) > 1 or (not found and any(name == "<<" for name, _, _ in named)):
-            raise ValueError("it gives its tags twice, or merges them in from elsewhere")
-        self._key: yaml.Node | None = found[0][0] if found else None
-        self._value: yaml.Node | None = found[0][1] if found else None
-        self.title = next((v.value for name, _, v in named if name == "title" and isinstance(v.value, str)), "")
-        self.tags = self._tags()
-        self.rest = self._rest(events)
+        # Other parsers allow a tab after a colon, and PyYAML does not. A space in its place keeps every position.
+        self._source = _SPACE_BESIDES_INDENTATION.sub(lambda gap: " " * len(gap[0]), source)
+        root, events = _parse(self._source)
+        self._flow_root = root if root and root.flow_style else None
+        self._pairs = [_Pair(key, value) for key, value in root.value] if root else []
+        self._tags_pair = self._find_tags_pair()
+        self.tags = _read_tags(self._tags_pair.value) if self._tags_pair else []
+        titles = (pair.value.value for pair in self._pairs_named("title") if isinstance(pair.value, yaml.ScalarNode))
+        self.title: str = next(titles, "")
+        self.other_keys = self._events_outside_tags(events)
 
     def additions(self, tags: Sequence[str], newline: str) -> Iterator[list[Splice]]:
-        key, value, source = self._key, self._value, self._source
-        if not key or not value:
-            yield from self._new_key(tags, newline)
-        elif isinstance(value, yaml.SequenceNode):
-            items = [Item(node.start_mark.index, node.end_mark.index) for node in value.value]
-            spelled = [self._spelled(tag, source[items[-1].start] if items else "") for tag in tags]
-            if value.flow_style:
-                yield [after_last(source, source.index("[", value.start_mark.index) + 1, items, spelled, newline)]
-            else:
-                dashes = re.findall(
-                    r"(?m)^ *-(?: +|$)", source[source.rfind("\n", 0, value.start_mark.index) + 1 : items[-1].end]
-                )
-                yield [
-                    self._lines(
-                        items[-1].end - 1, [(dashes or ["- "])[0].rstrip(" ") + f" {tag}" for tag in spelled], newline
-                    )
-                ]
+        if self._tags_pair is None:
+            yield [self._add_key(tags, newline)]
+        elif isinstance(self._tags_pair.value, yaml.SequenceNode):
+            yield [self._extend_list(self._tags_pair.value, tags, newline)]
         else:
-            yield from self._scalar_additions(key, value, tags, newline)
+            yield from self._extend_scalar(self._tags_pair, tags, newline)
 
-    def _scalar_additions(
-        self, key: yaml.Node, value: yaml.Node, tags: Sequence[str], newline: str
-    ) -> Iterator[list[Splice]]:
-        start, end = value.start_mark.index, value.end_mark.index
-        quote = self._source[start] if self._source[start:end][:1] in ("'", '"') else ""
-        spelled = [self._spelled(tag, quote) for tag in tags]
-        if start == end:
-            yield [self._lines(end, [f"{' ' * key.start_mark.column}  - {tag}" for tag in spelled], newline)]
-        elif not self.tags:
-            yield [Splice(start, end, f"[{', '.join(spelled)}]")]
-        elif len(self.tags) > 1 and (separator := scalar_separator(value.value)):
-            yield [insertion(end - len(quote), "".join(separator + tag for tag in tags))]
-        if len(self.tags) == 1:  # A list means the same to every tool, and two words in one string do not.
-            yield [insertion(start, "["), insertion(end, "".join(f", {tag}" for tag in spelled) + "]")]
-        if self.tags:
-            yield [Splice(start, end, f"[{', '.join(self._spelled(tag, quote) for tag in (*self.tags, *tags))}]")]
+    def _pairs_named(self, name: str) -> list[_Pair]:
+        return [
+            pair for pair in self._pairs if isinstance(pair.key, yaml.ScalarNode) and pair.key.value.lower() == name
+        ]
 
-    def _new_key(self, tags: Sequence[str], newline: str) -> Iterator[list[Splice]]:
-        spelled = [self._spelled(tag, "") for tag in tags]
-        if self._root and self._root.flow_style:
-            pairs = [Item(key.start_mark.index, value.end_mark.index) for key, value in self._pairs]
-            quoted = ", ".join(self._spelled(tag, '"') for tag in tags)
-            yield [after_last(self._source, self._root.start_mark.index + 1, pairs, [f'"tags": [{quoted}]'], newline)]
-            return
-        indent = " " * (self._pairs[0][0].start_mark.column if self._pairs else 0)
-        lists = [value for _, value in self._pairs if isinstance(value, yaml.SequenceNode)]
-        if lists and all(value.flow_style for value in lists):
-            text = f"{indent}tags: [{', '.join(spelled)}]{newline}"
-        else:
-            column = next((value.start_mark.column for value in lists if not value.flow_style), len(indent) + 2)
-            text = f"{indent}tags:{newline}" + "".join(f"{' ' * column}- {tag}{newline}" for tag in spelled)
-        yield [insertion(len(self._source), text)]
+    def _find_tags_pair(self) -> _Pair | None:
+        found = self._pairs_named("tags")
+        if not found:  # Jekyll also reads the singular, and a new `tags` beside it would be ignored.
+            found = [pair for pair in self._pairs_named("tag") if pair.value.tag != _NULL]
+        if len(found) > 1 or (not found and self._pairs_named("<<")):
+            raise ValueError("it gives its tags twice, or merges them in from elsewhere")
+        return found[0] if found else None
 
-    def _lines(self, within: int, lines: list[str], newline: str) -> Splice:
-        """New lines after the one that holds the position `within`."""
-        return insertion(
-            self._source.find("\n", within) + 1 or len(self._source), "".join(line + newline for line in lines)
-        )
-
-    def _spelled(self, tag: str, quote: str) -> str:
-        if quote == "'" and tag.isprintable():
-            return "'" + tag.replace("'", "''") + "'"
-        is_plain = _PLAIN.fullmatch(tag) and tag.lower() not in _NOT_TEXT and not (self._root and self._root.flow_style)
-        return tag if is_plain and quote != '"' else json.dumps(tag, ensure_ascii=False)
-
-    def _tags(self) -> list[str]:
-        value = self._value
-        if not self._key or not value or value.tag == _NULL:
-            return []
-        if isinstance(value, yaml.ScalarNode):
-            return split_scalar(value.value)
-        if not all(isinstance(item, yaml.ScalarNode) for item in value.value):
-            raise ValueError("its tags are not a list of words")
-        return [item.value for item in value.value if item.tag != _NULL]
-
-    def _rest(self, events: list[yaml.Event]) -> object:
-        """The parser's events outside the tags. Unlike loaded values, they cannot fail on a date or explode in size."""
-        starts = (yaml.MappingStartEvent, yaml.SequenceStartEvent)
-        ends = (yaml.MappingEndEvent, yaml.SequenceEndEvent)
-        nodes: list[list[yaml.Event]] = []
-        depth = 0
-        for event in events:
-            if depth == 1 and not isinstance(event, ends):
-                nodes.append([])
-            depth -= isinstance(event, ends)
-            if depth >= 1:
-                nodes[-1].append(event)
-            depth += isinstance(event, starts)
-        rest = []
-        for (key, _), key_events, value_events in zip(self._pairs, nodes[::2], nodes[1::2], strict=True):
-            if key is not self._key:
-                rest += [
-                    (type(e), *(getattr(e, a, None) for a in ("value", "tag", "anchor")))
-                    for e in key_events + value_events
-                ]
+    def _events_outside_tags(self, events: list[yaml.Event]) -> object:
+        """Events are compared in place of loaded values, which can fail on a date or explode in size by aliases."""
+        nodes = _events_by_node(events)
+        summary = []
+        for pair, key_events, value_events in zip(self._pairs, nodes[::2], nodes[1::2], strict=True):
+            if pair is not self._tags_pair:
+                summary += [_without_position(event) for event in key_events + value_events]
             elif any(getattr(event, "anchor", None) for event in value_events):
                 raise ValueError("its tags are shared with another key through an anchor")
-        return rest
+        return summary
+
+    def _add_key(self, tags: Sequence[str], newline: str) -> Splice:
+        if self._flow_root:
+            spans = [Span(key.start_mark.index, value.end_mark.index) for key, value in self._pairs]
+            new_pair = f'"tags": {self._flow_list(tags)}'
+            return append_in_brackets(self._source, self._flow_root.start_mark.index + 1, spans, [new_pair], newline)
+        # The new list takes the style of the note's other lists.
+        indent = " " * self._pairs[0].key.start_mark.column if self._pairs else ""
+        lists = [value for _, value in self._pairs if isinstance(value, yaml.SequenceNode)]
+        block_lists = [value for value in lists if not value.flow_style]
+        if lists and not block_lists:
+            lines = [f"{indent}tags: {self._flow_list(tags)}"]
+        else:
+            item_indent = " " * block_lists[0].start_mark.column if block_lists else indent + "  "
+            lines = [f"{indent}tags:", *(f"{item_indent}- {self._scalar(tag)}" for tag in tags)]
+        return insertion(len(self._source), "".join(line + newline for line in lines))
+
+    def _extend_list(self, node: yaml.SequenceNode, tags: Sequence[str], newline: str) -> Splice:
+        source = self._source
+        items = [Span(item.start_mark.index, item.end_mark.index) for item in node.value]
+        quote = self._quote_of(items[-1]) if items else ""
+        scalars = [self._scalar(tag, quote) for tag in tags]
+        if node.flow_style:
+            return append_in_brackets(source, source.index("[", node.start_mark.index) + 1, items, scalars, newline)
+        line_start = source.rfind("\n", 0, node.start_mark.index) + 1
+        found = _INDENTED_DASH.search(source, line_start, items[-1].end)
+        dash = found[0] if found else "-"
+        return self._lines_below(items[-1].end - 1, [f"{dash} {scalar}" for scalar in scalars], newline)
+
+    def _extend_scalar(self, pair: _Pair, tags: Sequence[str], newline: str) -> Iterator[list[Splice]]:
+        start, end = pair.value.start_mark.index, pair.value.end_mark.index
+        quote = self._quote_of(Span(start, end))
+        if start == end:  # Nothing follows the colon.
+            indent = " " * pair.key.start_mark.column
+            yield [self._lines_below(end, [f"{indent}  - {self._scalar(tag)}" for tag in tags], newline)]
+            return
+        if len(self.tags) == 1:  # A list means the same to every tool, and two words in one string do not.
+            more = "".join(f", {self._scalar(tag, quote)}" for tag in tags)
+            yield [insertion(start, "["), insertion(end, f"{more}]")]
+        elif self.tags and (separator := _separator_in(pair.value.value)):
+            yield [insertion(end - len(quote), "".join(separator + tag for tag in tags))]
+        yield [Splice(start, end, self._flow_list([*self.tags, *tags], quote))]
+
+    def _lines_below(self, position: int, lines: list[str], newline: str) -> Splice:
+        """New lines after the one that holds `position`."""
+        line_end = self._source.find("\n", position)
+        next_line = len(self._source) if line_end == -1 else line_end + 1
+        return insertion(next_line, "".join(line + newline for line in lines))
+
+    def _quote_of(self, span: Span) -> str:
+        """The quotation mark around a scalar, or "" if it has none."""
+        written = self._source[span.start : span.end]
+        return written[0] if written.startswith(("'", '"')) else ""
+
+    def _flow_list(self, tags: Sequence[str], quote: str = "") -> str:
+        return "[" + ", ".join(self._scalar(tag, quote) for tag in tags) + "]"
+
+    def _scalar(self, tag: str, quote: str = "") -> str:
+        """The tag in the given quotation marks. With none given, it is quoted only if it has to be."""
+        if quote == "'" and tag.isprintable():
+            return "'" + tag.replace("'", "''") + "'"
+        is_plain = _PLAIN_SCALAR.fullmatch(tag) and tag.lower() not in _BOOLEANS_AND_NULL
+        # Front matter in braces may be read as JSON, which has no plain scalars.
+        if is_plain and quote != '"' and not self._flow_root:
+            return tag
+        return json.dumps(tag, ensure_ascii=False)
 
 
-class JsonMatter(YamlMatter):
+class JsonFrontMatter(YamlFrontMatter):
     def __init__(self, source: str) -> None:
-        json.loads(source)
-        super().__init__(source.replace("\t", " "))
-        self._source = source
+        json.loads(source)  # YAML accepts much that is not JSON.
+        super().__init__(source.replace("\t", " "))  # JSON may be indented with tabs, and YAML may not.
+        self._source = source  # New lines copy their indentation from here, tabs included.
+
+
+def _parse(source: str) -> tuple[yaml.MappingNode | None, list[yaml.Event]]:
+    try:
+        root = yaml.compose(source, yaml.SafeLoader)
+        events = list(yaml.parse(source, yaml.SafeLoader))
+    except yaml.MarkedYAMLError as error:
+        line = f" in its line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise ValueError(f"{error.problem}{line}") from error
+    except yaml.YAMLError as error:
+        raise ValueError(str(error).splitlines()[0]) from error
+    if root is not None and not isinstance(root, yaml.MappingNode):
+        raise ValueError("it is not a list of keys and values")
+    return root, events
+
+
+def _read_tags(node: yaml.Node) -> list[str]:
+    if node.tag == _NULL:
+        return []
+    if isinstance(node, yaml.ScalarNode):
+        return split_tags(node.value)
+    if not all(isinstance(item, yaml.ScalarNode) for item in node.value):
+        raise ValueError("its tags are not a list of words")
+    return [item.value for item in node.value if item.tag != _NULL]
+
+
+def _separator_in(value: str) -> str | None:
+    for separator in (", ", ",", " "):
+        if separator in value.strip():
+            return separator
+    return None
+
+
+def _events_by_node(events: list[yaml.Event]) -> list[list[yaml.Event]]:
+    """The events of the top mapping's first key, of its value, of the second key, and so on."""
+    nodes: list[list[yaml.Event]] = []
+    depth = 0
+    for event in events:
+        if isinstance(event, yaml.CollectionEndEvent):
+            depth -= 1
+        elif depth == 1:
+            nodes.append([])
+        if depth >= 1:
+            nodes[-1].append(event)
+        if isinstance(event, yaml.CollectionStartEvent):
+            depth += 1
+    return nodes
+
+
+def _without_position(event: yaml.Event) -> tuple[object, ...]:
+    return type(event), getattr(event, "value", None), getattr(event, "tag", None), getattr(event, "anchor", None)
