@@ -11,7 +11,7 @@ import typer
 import llmkit
 from llmkit.cli import output
 from llmkit.cli.errors import exit_code_of
-from llmkit.cli.groups import expand_groups
+from llmkit.cli.groups import GroupedCommand, expand_groups
 
 # Each is the function, or the group of subcommands, of that name in the module of that name.
 COMMANDS = (
@@ -28,7 +28,8 @@ COMMANDS = (
     "bench",
     "doctor",
 )
-_OBJECTS_BETWEEN_COLLECTIONS = 20_000  # At Python's 700, it searches the imports for garbage hundreds of times.
+# At Python's default of 700, the garbage collector runs hundreds of times during the imports and slows the start.
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 def build(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
@@ -45,7 +46,7 @@ def build(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
         else:
-            app.command(name)(expand_groups(command))
+            app.command(name, cls=GroupedCommand)(expand_groups(command))
     return app
 
 
@@ -59,8 +60,11 @@ def _root(
     Example:
       git diff | llmkit run "Write a commit message for this change."
     """
-    if version or not context.invoked_subcommand:
-        output.write_line(f"llmkit {llmkit.__version__}" if version else context.get_help())
+    if version:
+        output.write_line(f"llmkit {llmkit.__version__}")
+        raise typer.Exit
+    if not context.invoked_subcommand:
+        output.write_line(context.get_help())
         raise typer.Exit
 
 
@@ -69,5 +73,6 @@ def main() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     # Building a command costs time, so only the one that was named is built.
-    named = tuple(name for name in COMMANDS if sys.argv[1:2] == [name])
-    sys.exit(exit_code_of(lambda: build(named or COMMANDS)(prog_name="llmkit", standalone_mode=False)))
+    first_argument = sys.argv[1] if len(sys.argv) > 1 else ""
+    names = (first_argument,) if first_argument in COMMANDS else COMMANDS
+    sys.exit(exit_code_of(lambda: build(names)(prog_name="llmkit", standalone_mode=False)))

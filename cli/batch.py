@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, redirect_stdout
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, ClassVar, TypeVar
 
 import typer
 from typer import Option
@@ -21,11 +21,15 @@ from llmkit.cli.stdin import ReadAhead
 
 T = TypeVar("T")
 Show = Callable[["llmkit.Progress"], None]
-_Address = Annotated[str | None, Option(metavar="ADDRESS", help="Spread the inputs over a Ray cluster, or 'local'.")]
+_Address = Annotated[
+    str | None,
+    Option(metavar="ADDRESS", help="Spread the inputs over a Ray cluster, or 'local'.", rich_help_panel="Engine"),
+]
 
 
 @dataclass(frozen=True)
 class _Scale:
+    HEADING: ClassVar[str] = "Output"
     output_file: Annotated[
         Path | None, Option("--output", "-o", metavar="FILE", help="Append records to this file. Run again to resume.")
     ] = None

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from typer import Argument, Option
 
@@ -30,6 +30,7 @@ Offline = Annotated[bool, Option("--offline", help="Never download a model.")]
 
 @dataclass(frozen=True)
 class Reporting:
+    HEADING: ClassVar[str] = "Output"
     json: Annotated[bool, Option("--json", help="Print one JSON object a line.")] = False
     quiet: Annotated[bool, Option("--quiet", "-q", help="Leave out progress and notices.")] = False
 
@@ -39,6 +40,7 @@ class Reporting:
 
 @dataclass(frozen=True)
 class Overrides:
+    HEADING: ClassVar[str] = "Engine"
     ctx: Annotated[int | None, Option(min=2, metavar="TOKENS", help="A context size, which then never grows.")] = None
     threads: Annotated[int | None, Option(min=1, metavar="N", help="CPU threads.")] = None
     parallel: Annotated[int | None, Option(min=1, metavar="N", help="Inputs computed at once.")] = None
@@ -56,6 +58,7 @@ class Overrides:
 
 @dataclass(frozen=True)
 class ModelName:
+    HEADING: ClassVar[str] = "Model"
     model: Annotated[
         str | None, Option("--model", "-m", metavar="MODEL", help=MODEL_HELP, autocompletion=model_names)
     ] = None
@@ -64,9 +67,10 @@ class ModelName:
 
 @dataclass(frozen=True)
 class ModelChoice(Overrides, ModelName):
-    chat_template: Annotated[Path | None, Option(metavar="FILE", help="A Jinja template to replace the model's.")] = (
-        None
-    )
+    HEADING: ClassVar[str] = "Engine"
+    chat_template: Annotated[
+        Path | None, Option(metavar="FILE", help="A Jinja template to replace the model's.", rich_help_panel="Model")
+    ] = None
     draft: Draft = None
     no_speculate: Annotated[bool, Option("--no-speculate", help="Never guess tokens ahead.")] = False
     no_cache: Annotated[bool, Option("--no-cache", help="Neither read nor write saved prefixes.")] = False
@@ -104,6 +108,7 @@ def _trace(record: "llmkit.Diagnostic") -> None:
 
 @dataclass(frozen=True)
 class SamplingChoice:
+    HEADING: ClassVar[str] = "Sampling"
     max_tokens: Annotated[int | None, Option(min=1, metavar="N", help="End the reply after this many tokens.")] = None
     temperature: Annotated[float | None, Option(min=0, metavar="T", help="0 always takes the likeliest token.")] = None
     top_k: Annotated[int | None, Option(min=0, metavar="K", help="Sample among the K likeliest; 0 is all.")] = None

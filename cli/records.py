@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, Any, NoReturn
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NoReturn
 
 from typer import Option
 
@@ -36,6 +36,7 @@ class UpstreamError(llmkit.InputError):
 
 @dataclass(frozen=True)
 class RecordFormat:
+    HEADING: ClassVar[str] = "Input"
     lines: Annotated[bool, Option("--lines", help="Each non-empty line is an input.")] = False
     jsonl: Annotated[bool, Option("--jsonl", help='Each line is a JSON object, whose "text" is an input.')] = False
     csv: Annotated[bool, Option("--csv", help="Each row of a table is an input, and gets the result as a column.")] = (

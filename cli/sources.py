@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from typer import Argument, Option
 
@@ -15,6 +15,7 @@ from llmkit.cli.records import Inputs, Record, RecordFormat
 
 @dataclass(frozen=True)
 class _Places:
+    HEADING: ClassVar[str] = "Input"
     paths: Annotated[list[str] | None, Argument(metavar="[PATH]...", help="Files or folders. Without any, stdin.")] = (
         None
     )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import typer
 from typer import Option
@@ -21,6 +21,7 @@ _SHORT_STEP_TOKENS = 256
 
 @dataclass(frozen=True)
 class Writing:
+    HEADING: ClassVar[str] = "Writing tags"
     write: Annotated[bool, Option("--write", help="Add the tags to the notes' front matter.")] = False
     dry_run: Annotated[bool, Option("--dry-run", help="Show what --write or --undo would change.")] = False
     undo: Annotated[bool, Option("--undo", help="Take back the last run's tags.")] = False
