@@ -7,8 +7,8 @@ from typing import Any
 
 from llmkit.core.engine.engine import Engine
 from llmkit.core.jobs.cleanup.job import Cleanup
-from llmkit.core.jobs.cleanup.punctuation import Script
 from llmkit.core.jobs.job import Job
+from llmkit.core.jobs.option_sequence import OptionSequence
 from llmkit.core.jobs.tags.job import Tags
 from llmkit.core.jobs.tasks.decompose import Decompose
 from llmkit.core.jobs.tasks.job import ExtractTasks
@@ -38,11 +38,11 @@ def _request(engine: Engine, start: int, read: int, write: int) -> Request:
     size = engine.tokenizer.size
     ids = (token for token in range(size // 4 + start, 2 * size) if token % size not in engine.tokenizer.end_tokens)
     prompt = [next(ids) % size for _ in range(read)]
-    script = _Unguessable([[(next(ids) % size,)] for _ in range(write)], min(engine.tokenizer.end_tokens))
-    return Request(prompt, constraint=script, sampling=Sampling(max_tokens=write))
+    constraint = _Unguessable([[(next(ids) % size,)] for _ in range(write)], min(engine.tokenizer.end_tokens))
+    return Request(prompt, constraint=constraint, sampling=Sampling(max_tokens=write))
 
 
-class _Unguessable(Script):
+class _Unguessable(OptionSequence):
     def likely_tokens(self, most: int) -> list[int]:
         return []
 

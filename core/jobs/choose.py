@@ -7,10 +7,10 @@ from llmkit import prompts
 from llmkit.core.engine.engine import Engine
 from llmkit.core.errors import UsageError
 from llmkit.core.inputs.document import Document
-from llmkit.core.jobs.cleanup.words import capitalised
 from llmkit.core.jobs.instruction import Run
 from llmkit.core.jobs.job import Job, Steps, gather
 from llmkit.core.jobs.labels import Labels, normalised
+from llmkit.core.language.spelling import capitalised
 from llmkit.core.request import Score, ScoreRequest
 from llmkit.core.sampling import Sampling
 
@@ -51,13 +51,15 @@ class Choose(Job[Choice]):
         results = yield from gather(self._score(text, labels) for text in texts)
         shares = [(scores[0].prompt_tokens, normalised(labels.probabilities(scores))) for scores in results]
         merged = normalised({choice: sum(size * share[choice] for size, share in shares) for choice in self.choices})
-        best = max(merged, key=merged.__getitem__)
+        best = max(merged, key=lambda choice: merged[choice])
         cached = sum(scores[0].cached_tokens for scores in results)
         return Choice(best, merged[best], merged, sum(size for size, _ in shares), cached)
 
     def _spellings(self, choice: str) -> list[str]:
         forms = [choice, capitalised(choice), choice.lower()]
-        return [f" {form}" for form in forms] + forms if self._raw else forms
+        if self._raw:  # Raw text may or may not end in the space before the choice.
+            return [f" {form}" for form in forms] + forms
+        return forms
 
     def _score(self, text: str, labels: Labels) -> Steps[list[Score]]:
         results: list[list[Score]] = yield [

@@ -12,7 +12,7 @@ from typing import Any
 from llmkit import prompts
 from llmkit.core.engine.engine import Engine
 from llmkit.core.errors import InputTooLongError
-from llmkit.core.language.sentences import split
+from llmkit.core.language.chunking import split
 from llmkit.core.request import Request, ScoreRequest
 
 _SPARE_TOKENS = 64
@@ -39,8 +39,9 @@ class FewShot:
         return replace(self, guidance=guidance)
 
     def example(self, text: str, answer: str) -> str:
-        gap = "" if answer.startswith("\n") else " " if self.answer else "\n"
-        return f"{self.ask}: {text}{self._answer_label}{gap}{answer}\n\n"
+        if not answer.startswith("\n"):
+            answer = (" " if self.answer else "\n") + answer
+        return f"{self.ask}: {text}{self._answer_label}{answer}\n\n"
 
     def request(self, text: str, **options: Any) -> Request:
         return Request(self.instruction, **self._reply(text), **options)
@@ -52,9 +53,11 @@ class FewShot:
         return cutter(engine, self.request(""), most=most, reply=reply, copies=copies)
 
     def _reply(self, text: str) -> dict[str, Any]:
-        examples = "".join(self.example(*pair) for pair in self.examples) + ("" if self.guidance else f"{self.ask}:")
-        lead = f"{self.guidance}{self.ask}:" if self.guidance else ""
-        return {"examples": examples, "reply_start": f"{lead} {text}{self._answer_label}"}
+        examples = "".join(self.example(*pair) for pair in self.examples)
+        question = f" {text}{self._answer_label}"
+        if self.guidance:
+            return {"examples": examples, "reply_start": f"{self.guidance}{self.ask}:{question}"}
+        return {"examples": f"{examples}{self.ask}:", "reply_start": question}
 
     @property
     def _answer_label(self) -> str:

@@ -7,7 +7,7 @@ from llmkit.core.errors import InputError
 from llmkit.core.inputs.document import Document
 from llmkit.core.jobs.few_shot import cutter
 from llmkit.core.jobs.job import Job, Steps, gather
-from llmkit.core.request import Completion, Request, RequestOptions
+from llmkit.core.request import Completion, FinishReason, Request, RequestOptions
 
 _PIECE_TOKENS = 1024
 
@@ -31,10 +31,9 @@ class Run(Job[Completion]):
             return (yield from self._reply(document.text))
         parts = yield from gather(map(self._reply, self.pieces(engine, document.text)))
         structured = self.options.get("schema") is not None
-        reasons = [part.finish_reason for part in parts]
         return Completion(
             text=("\n" if structured else "\n\n").join(part.text.strip() for part in parts),
-            finish_reason=next((r for r in reasons if r == "context_full"), max(reasons, key="max_tokens".__eq__)),
+            finish_reason=_finish_reason(parts),
             prompt_tokens=sum(part.prompt_tokens for part in parts),
             cached_tokens=sum(part.cached_tokens for part in parts),
             generated_tokens=sum(part.generated_tokens for part in parts),
@@ -43,7 +42,7 @@ class Run(Job[Completion]):
 
     def pieces(self, engine: Engine, text: str) -> list[str]:
         """With no limit on the reply, each piece leaves room for one of twice its length."""
-        self.prompt(text)
+        self.prompt(text)  # Refuses an empty prompt before the model is loaded.
         empty = Request(self.prompt("x"), **self.options)
         reply = empty.sampling.max_tokens or 0
         cut = cutter(engine, empty, most=_PIECE_TOKENS, reply=reply, copies=1 if reply else 3)
@@ -52,3 +51,13 @@ class Run(Job[Completion]):
     def _reply(self, text: str) -> Steps[Completion]:
         completions: list[Completion] = yield [Request(self.prompt(text), **self.options)]
         return completions[0]
+
+
+def _finish_reason(parts: list[Completion]) -> FinishReason:
+    """A joined reply was cut short if any of its parts was."""
+    reasons = [part.finish_reason for part in parts]
+    if "context_full" in reasons:
+        return "context_full"
+    if "max_tokens" in reasons:
+        return "max_tokens"
+    return reasons[0]

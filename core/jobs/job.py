@@ -20,7 +20,7 @@ Steps: TypeAlias = Generator[Sequence[Request | ScoreRequest], list[Any], T]
 _OWN_ERRORS = (InputError, InputTooLongError, IncompleteOutputError, InferenceError)
 _MAX_UNFINISHED = 128
 _MAX_GATHERED = 48
-_MAX_HELD = 1024  # Finished results wait for a slow earlier one.
+_MAX_HELD = 1024  # Results come in order, so finished ones pile up behind a slow input.
 
 
 class Runner(ABC):
@@ -67,26 +67,26 @@ class Job(ABC, Generic[T]):
             yield from engine.outcomes(self, texts, ready, stop)
             return
         inputs, exhausted = iter(texts), False
-        tasks: deque[_Task[T]] = deque()
-        unfinished: list[_Task[T]] = []
+        held: deque[_Running[T]] = deque()
+        unfinished: list[_Running[T]] = []
         try:
-            while (tasks or not exhausted) and not stop():
-                while not exhausted and len(unfinished) < _MAX_UNFINISHED and len(tasks) < _MAX_HELD:
-                    if tasks and (tasks[0].outcome or not ready()):
+            while (held or not exhausted) and not stop():
+                while not exhausted and len(unfinished) < _MAX_UNFINISHED and len(held) < _MAX_HELD:
+                    if held and (held[0].outcome or not ready()):
                         break
                     if (text := next(inputs, None)) is None:
                         exhausted = True
                     else:
-                        tasks.append(_Task(engine, self._steps_for(engine, text)))
-                        unfinished.append(tasks[-1])
-                if tasks and not tasks[0].outcome:
+                        held.append(_Running(engine, self._steps_for(engine, text)))
+                        unfinished.append(held[-1])
+                if held and not held[0].outcome:
                     engine.step()
-                unfinished = [task for task in unfinished if not task.advance()]
-                while tasks and tasks[0].outcome:
-                    yield tasks.popleft().outcome[0]
+                unfinished = [running for running in unfinished if not running.advance()]
+                while held and held[0].outcome:
+                    yield held.popleft().outcome[0]
         finally:
-            for task in unfinished:
-                task.cancel()
+            for running in unfinished:
+                running.cancel()
 
     def _steps_for(self, engine: Engine, text: str | Document | LlmkitError) -> Steps[Any]:
         if isinstance(text, LlmkitError):
@@ -118,10 +118,12 @@ def gather(parts: Iterable[Steps[T]]) -> Steps[list[T]]:
             advance(index, part, list(islice(replies, len(requests))))
 
 
-class _Task(Generic[T]):
+class _Running(Generic[T]):
+    """The steps of one input, and the requests that they are waiting for."""
+
     def __init__(self, engine: Engine, steps: Steps[T]) -> None:
         self.outcome: list[T | LlmkitError] = []
-        """Empty until the task has ended."""
+        """Empty until the steps have ended."""
         self._engine = engine
         self._steps = steps
         self._tickets: list[Ticket[Any]] | None = None
@@ -129,7 +131,7 @@ class _Task(Generic[T]):
         self.advance()
 
     def advance(self) -> bool:
-        """Go on as far as the finished requests allow, and return whether the task has ended."""
+        """Go on as far as the finished requests allow, and return whether the steps have ended."""
         try:
             while not self.outcome and all(ticket.done for ticket in reversed(self._tickets or [])):
                 tickets, self._tickets = self._tickets, []

@@ -32,8 +32,9 @@ class ResumableOutput:
         from llmkit.core.locks import try_lock
 
         self.path = Path(path)
-        self.done = self.failed = self._seen = 0
+        self.done = self.failed = 0
         """How many results earlier runs left, and how many of those are errors."""
+        self._seen = 0
         self._journal_path = self.path.with_name(f"{self.path.name}.job")
         header = {"format": FORMAT, **{name: _hash(value) for name, value in identity.items()}}
         with ExitStack() as opened, writing(self.path):
@@ -97,11 +98,14 @@ class ResumableOutput:
             if not entry or zlib.crc32(self._results.read(min(unfinished, size))) != int(entry[3], 16):
                 break
             journal_end, results_end, unfinished = journal_end + len(line), results_end + unfinished, 0
-            self.done, self.failed = self.done + 1, self.failed + (entry[4] == b"failed")
+            self.done += 1
+            if entry[4] == b"failed":
+                self.failed += 1
         self._results.seek(results_end)
-        if size > results_end + unfinished or (
-            size == results_end + unfinished > results_end and b"\0" not in self._results.read()
-        ):
+        left_over = size - results_end
+        # A power cut can leave the last result at its full length, but with zeros where the data never arrived.
+        is_altered = left_over > 0 and left_over == unfinished and b"\0" not in self._results.read()
+        if left_over > unfinished or is_altered:
             raise self._refusal(f"it was edited after record {self.done}")
         self._results.truncate(results_end)
         self._journal.truncate(journal_end)

@@ -19,7 +19,7 @@ class Labels:
         spelled = [(rank, label, text) for label in labels for rank, text in enumerate(spellings(label))]
         for _, label, text in sorted(spelled, key=lambda entry: entry[0]):  # A label's own spelling is never another's.
             self._owners.setdefault(tuple(tokenizer.encode(text, continuing=True)), label)
-        self._labels = [label for rank, label, _ in spelled if not rank]
+        self._labels = [label for rank, label, _ in spelled if rank == 0]
 
     @property
     def continuations(self) -> list[tuple[int, ...]]:
@@ -33,16 +33,25 @@ class Labels:
     def probabilities(self, scores: Sequence[Score], *, whole: bool = True) -> dict[str, float]:
         """From the scores of `continuations`, or if not `whole` of `openings`."""
         begun = {
-            t: math.exp(sum(s.token_logprobs[len(self._lead) :])) for t, s in zip(self._owners, scores, strict=True)
+            tokens: math.exp(sum(score.token_logprobs[len(self._lead) :]))
+            for tokens, score in zip(self._owners, scores, strict=True)
         }
-        alone = dict(begun)
-        for tokens in begun if whole else ():  # Text that begins "web design" is not the label "web".
-            if shorter := next((tokens[:n] for n in range(len(tokens) - 1, 0, -1) if tokens[:n] in begun), None):
-                alone[shorter] -= begun[tokens]
+        alone = _without_longer_labels(begun) if whole else begun
         totals = dict.fromkeys(self._labels, _LEAST)
         for tokens, label in self._owners.items():
             totals[label] += max(0.0, alone[tokens])
         return totals
+
+
+def _without_longer_labels(begun: Mapping[tuple[int, ...], float]) -> dict[tuple[int, ...], float]:
+    """Text that begins "web design" also begins "web", but must not count for the label "web"."""
+    alone = dict(begun)
+    for tokens, probability in begun.items():
+        for length in range(len(tokens) - 1, 0, -1):
+            if tokens[:length] in begun:
+                alone[tokens[:length]] -= probability
+                break
+    return alone
 
 
 def normalised(weights: Mapping[str, float]) -> dict[str, float]:

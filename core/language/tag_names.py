@@ -5,12 +5,17 @@ from collections import Counter
 from collections.abc import Iterable
 from unicodedata import normalize
 
+from llmkit.core.language import lexicon
+
+_LONGEST_WITHOUT_ENDING = 3  # "gas" and "css" are not plurals.
 _FIRST_SPACELESS = "\u2e80"  # Chinese and Japanese begin here, and put no space between words.
 
 
 def words(text: str) -> list[str]:
+    """In lower case and in the singular."""
+    endings = lexicon.anywhere().plural_endings
     found = re.findall(r"[^\W_]+[+#]*", normalize("NFKC", text).casefold())
-    return [re.sub(r"(?:(?<=o)es|(?<=[^su])s)$", "", word) if len(word) > 3 else word for word in found]
+    return [endings.removed_from(word) if len(word) > _LONGEST_WITHOUT_ENDING else word for word in found]
 
 
 def identity(tag: str) -> str:
@@ -19,7 +24,7 @@ def identity(tag: str) -> str:
 
 
 def commonest_spellings(tags: Iterable[str]) -> dict[str, str]:
-    """By identity."""
+    """The spelling that is used most, for each identity."""
     return {identity(tag): tag for tag, _ in reversed(Counter(tags).most_common())}
 
 

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from llmkit.core.language import tag_names
-from llmkit.core.language.lexicon import language
+from llmkit.core.language import lexicon, tag_names
 
 Vector = np.ndarray[Any, Any]
 # In cosine similarity. docs/quality.md gives what they achieve.
@@ -28,7 +27,7 @@ class Ranking:
 
 def is_covered(text: str) -> bool:
     """Whether it is English, the only language that the embedding model knows."""
-    return language(tag_names.words(text[:4000])) == "en"
+    return lexicon.detect(tag_names.words(text[:4000])).code == "en"
 
 
 class Similarity:

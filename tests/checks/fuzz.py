@@ -20,8 +20,10 @@ from llmkit.core.inputs.layout import blocks
 from llmkit.core.inputs.mail import read_mail
 from llmkit.core.jobs.cleanup import rules
 from llmkit.core.jobs.cleanup.words import Passage
-from llmkit.core.jobs.tasks import dates, evidence, phrasing
+from llmkit.core.jobs.tasks import dates, evidence
 from llmkit.core.jobs.tasks.candidates import candidates
+from llmkit.core.jobs.tasks.phrasing import Phrasing
+from llmkit.core.language import lexicon
 from llmkit.core.machine.probe import Machine
 from llmkit.core.models.convert.safetensors import read_index
 from llmkit.core.notes.inline_tags import inline_tags
@@ -75,13 +77,14 @@ def prose(data):
     for block in blocks(text):
         passage = Passage(text, block)
         assert passage.render() == text[passage.start : passage.end]
-        rules.drop_fillers(words := list(passage.words), "en")
-        rules.drop_stutters(words, "en")
+        rules.drop_fillers(words := list(passage.words), lexicon.fallback())
+        rules.drop_stutters(words, lexicon.fallback())
         assert passage.render().count("-->") >= sum(word.gap.count("-->") for word in passage.words)
     for found in candidates(text):
         assert found.quote in text
-        evidence.question(found.quote, in_meeting=False), phrasing.owner(found.quote, None)
-        if due := dates.find_due(found.quote):
+        phrasing = Phrasing.of(found.quote)
+        evidence.question(found.quote, phrasing, in_meeting=False), phrasing.owner(found.quote, None)
+        if due := dates.find_due(found.quote, phrasing.language):
             dates.due_date(due, dates.date(2026, 1, 31))
 
 

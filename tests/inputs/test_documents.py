@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from llmkit import Document, find_documents, read_document, read_vocabulary
-from llmkit.core.language.sentences import split
+from llmkit.core.language.chunking import split
 
 
 @given(st.text("ab .\n。好", max_size=200), st.integers(1, 30))

@@ -4,12 +4,13 @@ import re
 
 from llmkit.core.jobs.cleanup.words import MARKS, Reason, Word
 from llmkit.core.language import lexicon
+from llmkit.core.language.language import Grammar, Language
+from llmkit.core.language.spelling import stem
 
 _PAIRS = dict(zip("\"'“‘([«「『（*_~", "\"'”’)]»」』）*_~", strict=True))
-_CLAUSE_STARTS = (lexicon.CONJUNCTIONS | lexicon.SUBJECTS) - {"that", "this", "or"}
 
 
-def drop(words: list[Word], start: int, end: int, reason: Reason) -> None:
+def drop(words: list[Word], start: int, end: int, reason: Reason, language: Language) -> None:
     """Remove `words[start:end]` from the list, and mark them as dropped."""
     gone = words[start:end]
     del words[start:end]
@@ -20,9 +21,10 @@ def drop(words: list[Word], start: int, end: int, reason: Reason) -> None:
     opens = not before or before.ends_sentence
     ends = gone[-1].ends_sentence and reason != "correction"
     if before and not opens:
+        was_between_commas = reason == "filler" and before.mark == gone[-1].mark == ","
         if ends or not after:
             before.set_mark(gone[-1].mark if gone[-1].ends_sentence else "")
-        elif reason == "filler" and before.mark == gone[-1].mark == "," and not _needs_comma(words, start):
+        elif was_between_commas and not _needs_comma(words, start, lexicon.grammar(language)):
             before.set_mark("")
     if after:
         after.hesitated = reason == "filler" or gone[0].hesitated
@@ -31,19 +33,19 @@ def drop(words: list[Word], start: int, end: int, reason: Reason) -> None:
     _keep_brackets(gone, before, after)
 
 
-def _needs_comma(words: list[Word], at: int) -> bool:
-    """Transcribers put commas around a filler. Whether one of them belongs to the sentence as well."""
+def _needs_comma(words: list[Word], at: int, grammar: Grammar) -> bool:
+    """Whether one of the commas that a transcriber put around a filler belongs to the sentence as well."""
     before, after = words[at - 1], words[at]
-    if before.key in lexicon.OPENERS or (lexicon.is_number(before.key) and lexicon.is_number(after.key)):
+    if before.key in grammar.openers or (grammar.is_number(before.key) and grammar.is_number(after.key)):
         return True
-    if (
-        lexicon.is_function_word(before.key) and before.key not in ("it", "you", "this", "that")
-    ) or before.key == "not":
+    if before.key in grammar.never_before_comma:
         return False
-    if after.key.partition("'")[0] in _CLAUSE_STARTS:
+    if grammar.is_function_word(before.key) and before.key not in grammar.clause_ends:
+        return False
+    if stem(after.key) in grammar.clause_starts:
         return True
-    in_list = any(word.key in ("and", "or") for word in words[at + 1 : at + 3]) or after.mark == ","
-    return not lexicon.is_function_word(after.key) and (in_list or after.text[:1].isupper())
+    in_list = after.mark == "," or any(word.key in grammar.list_links for word in words[at + 1 : at + 3])
+    return not grammar.is_function_word(after.key) and (in_list or after.text[:1].isupper())
 
 
 def _keep_brackets(gone: list[Word], before: Word | None, after: Word | None) -> None:

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from llmkit.core.engine.engine import Engine
 from llmkit.core.inputs.document import Document
 from llmkit.core.inputs.layout import Block, blocks, is_subtitles
-from llmkit.core.jobs.cleanup import corrections, rules
-from llmkit.core.jobs.cleanup.corrections import Cue, Reading
+from llmkit.core.jobs.cleanup import corrections, cues, rules
+from llmkit.core.jobs.cleanup.corrections import Reading
+from llmkit.core.jobs.cleanup.cues import Cue
 from llmkit.core.jobs.cleanup.dropping import drop
 from llmkit.core.jobs.cleanup.punctuation import punctuate
 from llmkit.core.jobs.cleanup.rewrite import rewrite
@@ -15,11 +16,13 @@ from llmkit.core.jobs.cleanup.words import Passage, Removal, Word
 from llmkit.core.jobs.few_shot import FewShot
 from llmkit.core.jobs.job import Job, Steps, gather
 from llmkit.core.language import lexicon
+from llmkit.core.language.language import Language
 from llmkit.core.request import Score
 
 _MOST_READINGS = 5
 _HOPELESS = 6.0  # A reading this far behind on the rules' evidence is not worth the model's time.
-_SCORED_WORDS = 6  # After these, a reading is only being copied.
+_SCORED_WORDS = 6  # Further after the cue, the model only copies, and the readings score alike.
+_OPENING_WORDS = 8
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class Cleanup(Job[Cleaned]):
         text = document.text
         if not text.strip():
             return Cleaned("")
-        language = lexicon.language(text[:20_000].lower().split())
+        language = lexicon.detect(text[:20_000].lower().split())
         rewords = self.rewrite and not is_subtitles(text)
         passages = yield from gather(_clean(engine, text, block, language, rewords) for block in blocks(text))
         parts: list[str] = []
@@ -48,43 +51,48 @@ class Cleanup(Job[Cleaned]):
         return Cleaned("".join([*parts, text[position:]]), tuple(r for *_, c in passages for r in c.removed))
 
 
-def _clean(engine: Engine, text: str, block: Block, language: str, rewords: bool) -> Steps[tuple[int, int, Cleaned]]:
+def _clean(
+    engine: Engine, text: str, block: Block, language: Language, rewords: bool
+) -> Steps[tuple[int, int, Cleaned]]:
     passage = Passage(text, block)
-    language = lexicon.language((word.key for word in passage.words), default=language)
+    language = lexicon.detect((word.key for word in passage.words), default=language)
     words = list(passage.words)
     rules.drop_fillers(words, language)
-    groups = yield from gather(_correct(group, language) for group in _sentence_groups(words))
+    groups = yield from gather(_correct(group, language) for group in _sentence_groups(words, language))
     words = [word for group in groups for word in group]
     yield from punctuate(engine, words, needs_end=block.kind == "paragraph", language=language)
     cleaned = passage.render()
     if rewords and block.kind != "heading":
-        cleaned = yield from rewrite(engine, cleaned)
+        cleaned = yield from rewrite(engine, cleaned, language)
     return passage.start, passage.end, Cleaned(cleaned, tuple(passage.removals()))
 
 
-def _sentence_groups(words: list[Word]) -> Iterator[list[Word]]:
+def _sentence_groups(words: list[Word], language: Language) -> Iterator[list[Word]]:
     """Each sentence, with those after it that may correct it."""
     start = 0
-    for at in range(1, len(words) + 1):
-        if at == len(words) or (words[at - 1].ends_sentence and not corrections.opens_with_cue(words[at : at + 8])):
+    for at in range(1, len(words)):
+        if words[at - 1].ends_sentence and not cues.opens_with_cue(words[at : at + _OPENING_WORDS], language):
             yield words[start:at]
             start = at
+    if words:
+        yield words[start:]
 
 
-def _correct(words: list[Word], language: str) -> Steps[list[Word]]:
+def _correct(words: list[Word], language: Language) -> Steps[list[Word]]:
     rules.drop_stutters(words, language)
     at = 0
-    while cue := corrections.find_cue(words, at):
-        reading = yield from _best_reading(words, cue)
+    while cue := cues.find_cue(words, at, language):
+        reading = yield from _best_reading(words, cue, language)
         for start, end in reversed(reading.cuts):
-            drop(words, start, end, "correction")
+            drop(words, start, end, "correction", language)
         at = (reading.cuts[0][0] if reading.cuts else cue.end) + 1
     rules.drop_stutters(words, language)
     return words
 
 
-def _best_reading(words: list[Word], cue: Cue) -> Steps[Reading]:
-    readings = sorted(corrections.readings(words, cue), key=lambda reading: -reading.prior)[:_MOST_READINGS]
+def _best_reading(words: list[Word], cue: Cue, language: Language) -> Steps[Reading]:
+    possible = corrections.readings(words, cue, lexicon.grammar(language))
+    readings = sorted(possible, key=lambda reading: -reading.prior)[:_MOST_READINGS]
     readings = [reading for reading in readings if reading.prior > readings[0].prior - _HOPELESS]
     if len(readings) == 1:
         return readings[0]
@@ -94,7 +102,7 @@ def _best_reading(words: list[Word], cue: Cue) -> Steps[Reading]:
 
 
 def _reading_logprobs(words: list[Word], cue: Cue, readings: list[Reading]) -> Steps[list[float]]:
-    first = corrections.sentence_start(words, cue.start)
+    first = cues.sentence_start(words, cue.start)
     end = min(len(words), cue.end + _SCORED_WORDS)
 
     def written(cuts: tuple[tuple[int, int], ...]) -> str:

@@ -1,28 +1,35 @@
 """A passage as a list of words, which can be dropped, punctuated and capitalised, but never added to or reordered."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 from unicodedata import normalize
 
 from llmkit.core.inputs.layout import Block
-from llmkit.core.language.sentences import ABBREVIATION
+from llmkit.core.language import lexicon
+from llmkit.core.language.sentences import ends_sentence
+from llmkit.core.language.spelling import capitalised
 
 Reason = Literal["filler", "repeat", "false_start", "correction"]
 SPACELESS = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 MARKS = ".,;:!?…—–-。，、！？；："
 _CLOSERS = "\"'”’)]}»」』）*_~"
-_SPACELESS_FILLER = "嗯+|呃+(?!逆)|え[ーえ]+っ?と|えっと|えー+|あのー+|うーん"
 _TAG = r"<[^<>\n]{1,80}>|\{\\[^{}\n]{1,40}\}"
 _LITERAL = r"`+[^`\n]+`+|!?\[\[[^\]\n]{1,200}\]\]|!?\[[^\]\n]{0,200}\]\([^)\s]{0,999}\)|\w{2,9}://\S*[\w/]"
-_WORD = re.compile(
-    rf"""(?P<lead>(?:(?!{_LITERAL})(?:{_TAG}|["'“‘(\[«「『（¿¡*_~])){{0,9}})
-    (?P<body>{_LITERAL}|{_SPACELESS_FILLER}|
-        (?:(?!{_SPACELESS_FILLER}|{_TAG}|\.\.\.|--|,(?=[^\W\d]))[^\s…—。，、！？；：])+|\S)
-    (?P<trail>(?:{_TAG}|[{re.escape(MARKS + _CLOSERS)}]|[ ](?=(?:[-–—?!:;,]|--)(?:\s|$)))*)""",
-    re.VERBOSE,
-)
+
+
+@cache
+def _word_pattern(filler: str) -> re.Pattern[str]:
+    """A word and the punctuation on each side. In a script without spaces, a `filler` is a word of its own."""
+    return re.compile(
+        rf"""(?P<lead>(?:(?!{_LITERAL})(?:{_TAG}|["'“‘(\[«「『（¿¡*_~])){{0,9}})
+        (?P<body>{_LITERAL}|(?-x:{filler})|
+            (?:(?!(?-x:{filler})|{_TAG}|\.\.\.|--|,(?=[^\W\d]))[^\s…—。，、！？；：])+|\S)
+        (?P<trail>(?:{_TAG}|[{re.escape(MARKS + _CLOSERS)}]|[ ](?=(?:[-–—?!:;,]|--)(?:\s|$)))*)""",
+        re.VERBOSE,
+    )
 
 
 @dataclass(eq=False, slots=True)
@@ -46,9 +53,7 @@ class Word:
 
     @property
     def ends_sentence(self) -> bool:
-        if self.mark == ".":
-            return not ABBREVIATION.fullmatch(self.text) and not re.fullmatch("[A-HJ-Z]", self.text)
-        return any(character in self.mark for character in "!?。！？")
+        return ends_sentence(self.text, self.mark)
 
     @property
     def is_plain(self) -> bool:
@@ -67,9 +72,19 @@ class Word:
             self.text = capitalised(self.text)
 
 
-def capitalised(text: str) -> str:
-    first = text[:1].upper()
-    return first + text[1:] if first.lower() == text[:1] else text
+def phrase(words: Iterable[Word]) -> str:
+    """The words as a language's file spells them."""
+    return " ".join([word.key for word in words])
+
+
+def phrase_length(words: list[Word], at: int, phrases: Iterable[str]) -> int:
+    """The number of words in the longest of `phrases` that begins at `at`, or 0 if none does."""
+    longest = 0
+    for wanted in phrases:
+        length = wanted.count(" ") + 1
+        if length > longest and phrase(words[at : at + length]) == wanted:
+            longest = length
+    return longest
 
 
 @dataclass(frozen=True)
@@ -87,8 +102,9 @@ class Passage:
         self.words: list[Word] = []
         self.start = self.end = block.spans[0][0]
         self._source = source
+        pattern = _word_pattern(lexicon.anywhere().unspaced_fillers.source)
         for start, end in block.spans:
-            for found in _WORD.finditer(source, start, end):
+            for found in pattern.finditer(source, start, end):
                 body = found["body"]
                 text = body if re.fullmatch(_LITERAL, body) else body.rstrip(MARKS + _CLOSERS) or body
                 trail, at = body[len(text) :] + found["trail"], found.start("body")

@@ -11,12 +11,13 @@ from llmkit import grammars
 from llmkit.core.engine.engine import Engine
 from llmkit.core.errors import UsageError
 from llmkit.core.inputs.document import Document
-from llmkit.core.jobs.cleanup.words import capitalised
 from llmkit.core.jobs.few_shot import FewShot
 from llmkit.core.jobs.job import Job, Steps, gather
 from llmkit.core.jobs.labels import Labels, normalised
-from llmkit.core.language import tag_names
+from llmkit.core.language import lexicon, tag_names
+from llmkit.core.language.language import Intents
 from llmkit.core.language.sentences import sentences
+from llmkit.core.language.spelling import capitalised, keys
 from llmkit.core.sampling import Sampling
 
 Intent = Literal["task", "idea", "question", "decision", "reference", "journal"]
@@ -28,17 +29,7 @@ _LEAST_SCORE = -8.5  # A tag less likely than this fits no better than any word 
 _NEAR_THE_BEST = 1.5
 _SIGN_WEIGHT = 3.0
 _INTENT_BIAS = {"task": -0.7, "reference": 0.4}  # The model leans to the first kind that the prompt lists.
-_INTENT_SIGNS = {
-    name: re.compile(pattern, re.IGNORECASE)
-    for name, pattern in {
-        "task": r"\b(?:need to|have to|must|remember to|don't forget|to-?do|please)\b|\[ \]",
-        "idea": r"\b(?:idea|what if|how about|maybe|could|might|would be (?:nice|great|fun))\b",
-        "question": r"^(?!what if|how about|(?:can|could|would|will) you).*[?？]$|\bi wonder\b"
-        r"|^(?:why|how|what|when|where|who) (?:is|are|do|does|did|can|should)\b",
-        "decision": r"\b(?:decided|decision|agreed|chose|settled on|go(?:ing)? with)\b",
-        "journal": r"\b(?:today|yesterday|this morning|last night|felt)\b",
-    }.items()
-}
+_SIGN_CHARACTERS = 4000
 
 
 @dataclass(frozen=True)
@@ -83,10 +74,7 @@ class Tags(Job[Tagged]):
         weights: Counter[str] = Counter()
         for verdict in verdicts:
             weights.update({tag: verdict.share * weight for tag, weight in verdict.tags.items()})
-        odds = _intent_odds(text)
-        intent: Intent = max(
-            get_args(Intent), key=lambda name: odds[name] * sum(v.share * v.intents[name] for v in verdicts)
-        )
+        intent = _intent(text, verdicts)
         if not priors:
             return Tagged(tuple(tag for tag, _ in weights.most_common(self.max_tags)), intent)
         scores = sorted(((math.log(weight) + bonus[tag], tag) for tag, weight in weights.items()), reverse=True)
@@ -114,14 +102,36 @@ class Tags(Job[Tagged]):
         return _Verdict(share, labels.probabilities(scores[split:]), normalised(intents.probabilities(scores[:split])))
 
 
-def _intent_odds(text: str) -> dict[str, float]:
-    """How much the wording speaks for each intent: by the share of the sentences that sound like it."""
-    parts = [part.strip() for part in sentences(text[:4000])]
-    shares = {name: sum(bool(sign.search(part)) for part in parts) / len(parts) for name, sign in _INTENT_SIGNS.items()}
-    return {
-        name: math.exp(_SIGN_WEIGHT * shares.get(name, 0) ** 0.5 + _INTENT_BIAS.get(name, 0))
-        for name in get_args(Intent)
+def _intent(text: str, verdicts: Sequence[_Verdict]) -> Intent:
+    odds = _intent_odds(text[:_SIGN_CHARACTERS])
+
+    def weight(intent: Intent) -> float:
+        return odds[intent] * sum(verdict.share * verdict.intents[intent] for verdict in verdicts)
+
+    return max(odds, key=weight)
+
+
+def _intent_odds(text: str) -> dict[Intent, float]:
+    """How much the wording speaks for each intent, by the share of the sentences that sound like it."""
+    signs = lexicon.detect(keys(text)).intents or lexicon.fallback().intents
+    sounds = [_sounds_like(sentence.strip(), signs) for sentence in sentences(text)]
+    odds: dict[Intent, float] = {}
+    for intent in get_args(Intent):
+        share = sum(intent in found for found in sounds) / len(sounds)
+        odds[intent] = math.exp(_SIGN_WEIGHT * share**0.5 + _INTENT_BIAS.get(intent, 0))
+    return odds
+
+
+def _sounds_like(sentence: str, signs: Intents) -> set[str]:
+    has_question_mark = re.fullmatch(".*[?？]", sentence)
+    found = {
+        "task": "[ ]" in sentence or signs.task.search(sentence),
+        "idea": signs.idea.search(sentence),
+        "question": (has_question_mark and not signs.not_question.match(sentence)) or signs.question.search(sentence),
+        "decision": signs.decision.search(sentence),
+        "journal": signs.journal.search(sentence),
     }
+    return {intent for intent, sign in found.items() if sign}
 
 
 def _spellings(tag: str) -> list[str]:

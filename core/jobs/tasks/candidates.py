@@ -6,30 +6,14 @@ from dataclasses import dataclass
 from typing import Literal
 
 from llmkit.core.inputs.layout import Block, blocks
-from llmkit.core.language.sentences import sentences, split
+from llmkit.core.jobs.tasks.phrasing import Phrasing
+from llmkit.core.language import lexicon
+from llmkit.core.language.chunking import split
+from llmkit.core.language.language import Language
+from llmkit.core.language.sentences import sentences
 
 _MOST_CHARACTERS = 480
-_TODO_LABEL = re.compile(
-    r"to-? ?dos?|action(?: items?| points?)?s?|next steps?|tasks?|reminder|follow[- ]?ups?|fixme", re.IGNORECASE
-)
-_DONE_LABEL = re.compile(r"done|completed?|finished|cancell?ed|dropped", re.IGNORECASE)
-_NOT_A_PERSON = re.compile(
-    r"notes?|subject|re|fwd?|to|cc|from|date|agenda|update|status|decision|idea|ps|p\.s\.|fyi|question|attendees|summary|important",
-    re.IGNORECASE,
-)
-_DONE = re.compile(
-    r"~~.*~~\W*$|[✓✔✅☑]|(?-i:DONE|CANCELL?ED)\b"
-    r"|.*(?:[(\[](?:done|cancell?ed)[)\]]|[-–—:] *(?:done|cancell?ed)|[✓✔✅])\W*$",
-    re.IGNORECASE | re.DOTALL,
-)
-# Where a second task begins inside a sentence, as it often does in dictation.
-_NEXT_TASK = re.compile(
-    r"""(?:[,;]?\s+(?:and\s+then|and\s+also|oh\s+and|and|also|then|plus)|;)\s+(?=(?:also\s+)?(?:
-        (?:[Ii]|we|you)\s+(?:also\s+|still\s+)?(?:need\s+to|have\s+to|must|should|will)|(?:[Ii]|we)['’]ll
-        |remember\s+to|remind\s+me|don['’]?t\s+forget|please|(?:can|could)\s+you)\b)
-    |(?:(?<=[a-z]),?\s+and|[,;])\s+(?=[A-Z][a-z]+\s+(?:will|needs\s+to|should|has\s+to)\s)""",
-    re.VERBOSE,
-)
+_TICKED = re.compile(r"~~.*~~\W*$|[✓✔✅☑]|.*[✓✔✅]\W*$", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -41,7 +25,8 @@ class Candidate:
     in_list: bool = False
 
 
-def candidates(text: str) -> Iterator[Candidate]:
+def candidates(text: str, default: Language | None = None) -> Iterator[Candidate]:
+    """`default` is the language of a sentence that shows none."""
     section: Literal["open", "done", None] = None
     for block in blocks(text):
         prose = " ".join(text[start:end] for start, end in block.spans).strip()
@@ -52,18 +37,32 @@ def candidates(text: str) -> Iterator[Candidate]:
         elif block.kind == "paragraph" and not block.speaker:
             section = None
         label = block.speaker or ""
-        speaker = None if _labelled(label) or _NOT_A_PERSON.fullmatch(label) else block.speaker
-        box = block.marker.endswith("]") and block.marker[-2]
-        marked = ("open" if box in " \xa0/>" else "done") if box else _labelled(label) or section
+        speaker = None if _labelled(label) or lexicon.anywhere().other_labels.fullmatch(label) else block.speaker
+        marked = _checkbox(block.marker) or _labelled(label) or section
         for stretch in _stretches(text, block):
-            parts = [stretch] if marked else (part for whole in sentences(stretch) for part in _tasks_in(whole))
+            parts = [stretch] if marked else _clauses(stretch, default)
             for quote in (piece.strip() for part in parts for piece in split(part, _MOST_CHARACTERS, len)):
                 if re.search(r"[^\W\d]", quote):
-                    yield Candidate(quote, speaker, "done" if _DONE.match(quote) else marked, block.kind == "item")
+                    yield Candidate(quote, speaker, "done" if _is_done(quote) else marked, block.kind == "item")
+
+
+def _checkbox(marker: str) -> Literal["open", "done", None]:
+    if not marker.endswith("]"):
+        return None
+    return "open" if marker[-2] in " \xa0/>" else "done"
 
 
 def _labelled(label: str) -> Literal["open", "done", None]:
-    return "open" if _TODO_LABEL.fullmatch(label) else "done" if _DONE_LABEL.fullmatch(label) else None
+    if lexicon.anywhere().todo_labels.fullmatch(label):
+        return "open"
+    if lexicon.anywhere().done_labels.fullmatch(label):
+        return "done"
+    return None
+
+
+def _is_done(quote: str) -> bool:
+    known = lexicon.anywhere()
+    return bool(_TICKED.match(quote) or known.done_prefixes.match(quote) or known.done_suffixes.search(quote))
 
 
 def _stretches(text: str, block: Block) -> Iterator[str]:
@@ -76,10 +75,12 @@ def _stretches(text: str, block: Block) -> Iterator[str]:
             start = following
 
 
-def _tasks_in(sentence: str) -> Iterator[str]:
-    start = 0
-    for boundary in _NEXT_TASK.finditer(sentence):
-        if len(sentence[start : boundary.start()].split()) > 2:  # "Tom and Ann will" is one task.
-            yield sentence[start : boundary.start()]
-            start = boundary.end()
-    yield sentence[start:]
+def _clauses(text: str, default: Language | None) -> Iterator[str]:
+    """The sentences, each cut again where a second task begins."""
+    for sentence in sentences(text):
+        start = 0
+        for boundary in Phrasing.of(sentence, default).words.next_task.matches(sentence):
+            if len(sentence[start : boundary.start()].split()) > 2:  # "Tom and Ann will" is one task.
+                yield sentence[start : boundary.start()]
+                start = boundary.end()
+        yield sentence[start:]

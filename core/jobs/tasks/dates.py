@@ -1,95 +1,124 @@
 """The words that say when a task is due, and the date that they mean."""
 
 import re
-from datetime import date, datetime, time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
 
-from llmkit.core.language.lexicon import MONTHS
+from llmkit.core.language import lexicon
+from llmkit.core.language.language import Language
 
-_DAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
-_DAY = r"(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?-i:Mon|Tues?|Wed|Thu(?:rs?)?|Fri)"
-_MONTH = "(?:" + "|".join(sorted(MONTHS)) + r"|(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\.?)"
-_NTH = r"\d{1,2}(?:st|nd|rd|th)?"
-_COUNT = r"\d{1,3}|an?|one|two|three|four|five|six|seven|eight|nine|ten|twelve"
-_DUE = re.compile(
-    rf"""(?<![\w/.-])(?:
-    (?:(?:{_DAY}),?\s+)?(?P<calendar>(?:{_MONTH}\s+(?:the\s+)?{_NTH}|{_NTH}\.?\s+(?:of\s+)?{_MONTH})(?:,?\s+20\d\d)?
-        |\d{{4}}-\d\d-\d\d)
-    |(?P<numeric>\d{{1,2}}/\d{{1,2}}(?:/(?:\d\d){{1,2}})?|\d{{1,2}}\.\d{{1,2}}\.(?:\d\d){{1,2}})
-    |(?P<relative>(?:the\s+)?day\s+after\s+tomorrow|tomorrow|(?:with)?in\s+(?:{_COUNT})\s+(?:day|week|month|year)s?)
-    |(?P<today>today|tonight|this\s+(?:morning|afternoon|evening)|eod|cob|end\s+of\s+(?:the\s+)?day)
-    |end\s+of\s+(?:the\s+|this\s+|(?P<following>next)\s+)?(?P<period>week|month|year|{_MONTH})
-    |(?:(?P<next>next(?:\s+week(?:\s+on)?)?)\s+|this\s+)?(?P<weekday>{_DAY})(?P<later>\s+next\s+week)?
-    |the\s+(?P<ordinal>\d{{1,2}})(?:st|nd|rd|th)(?!\s+(?!at\b|and\b|or\b)\w)
-    |(?:next|this)\s+(?:week(?:end)?|month|quarter|year)|asap|(?:the\s+)?next\s+meeting
-    |(?:(?<=by\s)|(?<=before\s))(?:noon|midnight|\d{{1,2}}(?::\d\d)?\s?[ap]m|\d{{1,2}}:\d\d)
-    )(?![\w/]|['’]s)""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_DEADLINE = re.compile(r"\b(?:by|before|until|till|due|deadline)\W+(?:(?:on|the|is)\s+)?$", re.IGNORECASE)
-_NOT_DUE = re.compile(
-    r"\b(?:from|since|last|about|dated|every|discussed(?: on)?|said(?: on)?)\s+(?:the\s+)?$", re.IGNORECASE
-)
+_CONTEXT_CHARACTERS = 24
+_FRIDAY = 4
 
 
-def find_due(text: str) -> re.Match[str] | None:
+@dataclass(frozen=True)
+class Due:
+    text: str
+    parts: Mapping[str, str]
+    """The groups of the language's pattern that matched. `[dates]` in en.toml says what each means."""
+    language: Language
+
+
+def find_due(text: str, language: Language) -> Due | None:
     """A stated deadline comes before a mere mention, and "the notes from Monday" is neither."""
+    if not language.dates:
+        language = lexicon.fallback()
+    words = language.dates
+    first_mention = None
+    for found in words.due.matches(text):
+        before = text[max(0, found.start() - _CONTEXT_CHARACTERS) : found.start()]
+        if words.before_other_date.search(before):
+            continue
+        due = Due(found[0], {name: part for name, part in found.groupdict().items() if part}, language)
+        if words.before_deadline.search(before):
+            return due
+        may_be_fraction = "numeric" in due.parts and not words.before_numeric.search(before)
+        if not first_mention and not may_be_fraction:
+            first_mention = due
+    return first_mention
 
-    def before(found: re.Match[str]) -> str:
-        return text[max(0, found.start() - 24) : found.start()]
 
-    def is_date(found: re.Match[str]) -> bool:  # "1/2" may be a half.
-        return not found["numeric"] or bool(_DEADLINE.search(before(found)) or before(found).endswith("on "))
-
-    mentions = [found for found in _DUE.finditer(text) if is_date(found) and not _NOT_DUE.search(before(found))]
-    return max(mentions, key=lambda found: bool(_DEADLINE.search(before(found))), default=None)
-
-
-def due_date(due: re.Match[str], today: date) -> date | None:
+def due_date(due: Due, today: date) -> date | None:
     """None where the words name no single day, as "next week" and "3/4" do not."""
-    from dateutil.relativedelta import FR, relativedelta
-
-    if due["today"]:
+    parts = due.parts
+    if "today" in parts:
         return today
-    if due["weekday"]:
-        wanted = _DAYS.index(due["weekday"][:3].lower())
-        if due["next"] or due["later"]:
-            return today + relativedelta(days=7 - today.weekday(), weekday=wanted)
-        return today + relativedelta(days=not due[0].lower().startswith("this"), weekday=wanted)
-    if due["ordinal"]:
-        days = (today + relativedelta(months=months, day=int(due["ordinal"])) for months in range(3))
-        return next((day for day in days if day >= today and day.day == int(due["ordinal"])), None)
-    if period := (due["period"] or "").lower():
-        ahead = int(bool(due["following"]))
-        if period == "week":
-            return today + relativedelta(weeks=ahead, weekday=FR)
-        if period in ("month", "year"):
-            return (
-                today
-                + (relativedelta(months=ahead) if period == "month" else relativedelta(years=ahead, month=12))
-                + relativedelta(day=31)
-            )
-        month = _parse(f"1 {period}", today.replace(day=1))
-        return month and month + relativedelta(day=31)
-    if due["numeric"]:
-        first, second = map(int, re.split("[/.]", due["numeric"])[:2])
-        if "/" in due["numeric"] and first != second and max(first, second) <= 12:
-            return None
-        return _parse(due["numeric"], today, "MDY" if second > 12 else "DMY")
-    words = due["calendar"] or due["relative"]
-    return _parse(words.lower().replace("within", "in"), today) if words else None
+    if "weekday" in parts:
+        return _weekday(due, today)
+    if "ordinal" in parts:
+        return _day_of_month(int(parts["ordinal"]), today)
+    if "numeric" in parts:
+        return _numeric(parts["numeric"], due.language, today)
+    if words := parts.get("calendar") or parts.get("relative"):
+        return _parse(words, due.language, today)
+    return _end_of_period(due, today)
 
 
-def _parse(words: str, today: date, order: str | None = None) -> date | None:
+def _weekday(due: Due, today: date) -> date | None:
+    name = due.parts["weekday"].lower()
+    weekday = next((index for index, start in enumerate(due.language.dates.weekdays) if name.startswith(start)), None)
+    if weekday is None:
+        return None
+    if "next" in due.parts or "later" in due.parts:
+        earliest = today + timedelta(days=7 - today.weekday())
+    elif "this" in due.parts:
+        earliest = today
+    else:
+        earliest = today + timedelta(days=1)
+    return _on_or_after(earliest, weekday)
+
+
+def _on_or_after(earliest: date, weekday: int) -> date:
+    return earliest + timedelta(days=(weekday - earliest.weekday()) % 7)
+
+
+def _day_of_month(number: int, today: date) -> date | None:
+    from dateutil.relativedelta import relativedelta
+
+    for months in range(3):  # This month's may be past, and the next month may be too short.
+        day = today + relativedelta(months=months, day=number)
+        if day >= today and day.day == number:
+            return day
+    return None
+
+
+def _numeric(text: str, language: Language, today: date) -> date | None:
+    first, second = map(int, re.findall(r"\d+", text)[:2])
+    if "/" in text and first != second and max(first, second) <= 12:
+        return None  # Either number could be the month.
+    return _parse(text, language, today, "MDY" if second > 12 else "DMY")
+
+
+def _end_of_period(due: Due, today: date) -> date | None:
+    from dateutil.relativedelta import relativedelta
+
+    ahead = 1 if "following" in due.parts else 0
+    last_day = relativedelta(day=31)  # In a shorter month, this gives its last day.
+    if "end_of_week" in due.parts:
+        return _on_or_after(today + timedelta(weeks=ahead), _FRIDAY)
+    if "end_of_month" in due.parts:
+        return today + relativedelta(months=ahead) + last_day
+    if "end_of_year" in due.parts:
+        return date(today.year + ahead, 12, 31)
+    if month := due.parts.get("end_of_named_month"):
+        first_day = _parse(f"1 {month}", due.language, today.replace(day=1))
+        return first_day + last_day if first_day else None
+    return None
+
+
+def _parse(words: str, language: Language, today: date, order: str | None = None) -> date | None:
     import dateparser
     from dateutil.relativedelta import relativedelta
 
-    settings = {"RELATIVE_BASE": datetime.combine(today, time()), "TIMEZONE": "UTC"} | (
-        {"DATE_ORDER": order} if order else {}
-    )
-    parsed = dateparser.parse(words, languages=["en"], settings=settings)
+    settings = {"RELATIVE_BASE": datetime.combine(today, time()), "TIMEZONE": "UTC"}
+    if order:
+        settings["DATE_ORDER"] = order
+    parsed = dateparser.parse(words.lower(), languages=[language.code], settings=settings)
     if not parsed:
         return None
     # With no year, a date a little in the past is overdue, and one far in the past is next year's.
     has_year = re.search(r"\d{4}|\d+[/.]\d+[/.]\d+", words)
-    is_next_year = not has_year and parsed.date() < today - relativedelta(months=1)
-    return parsed.date() + relativedelta(years=is_next_year)
+    if not has_year and parsed.date() < today - relativedelta(months=1):
+        return parsed.date() + relativedelta(years=1)
+    return parsed.date()

@@ -7,7 +7,7 @@ from llmkit.core.inputs.document import Document
 from llmkit.core.jobs.few_shot import FewShot
 from llmkit.core.jobs.job import Job, Steps
 from llmkit.core.jobs.tasks.feedback import Feedback, folded
-from llmkit.core.jobs.tasks.phrasing import as_item
+from llmkit.core.jobs.tasks.phrasing import Phrasing
 from llmkit.core.request import Completion
 from llmkit.core.sampling import Sampling
 
@@ -26,16 +26,17 @@ class Decompose(Job[tuple[str, ...]]):
     def steps(self, engine: Engine, document: Document) -> Steps[tuple[str, ...]]:
         if not (task := " ".join(document.text.split())):
             return ()
+        phrasing = Phrasing.of(task)
         if known := self._feedback.result_for(task):
-            return tuple(filter(None, map(as_item, known.split(";"))))
-        for penalty in (1.0, 1.3):  # A penalty only for a model that has just repeated itself.
+            return tuple(filter(None, map(phrasing.as_item, known.split(";"))))
+        for penalty in (1.0, 1.3):  # The second try is for a model that repeated its steps in the first.
             sampling = Sampling(max_tokens=_REPLY_TOKENS, repeat_penalty=penalty)
             replies: list[Completion] = yield [
                 self._prompt.request(task, grammar=grammars.load("steps"), sampling=sampling)
             ]
             distinct: dict[str, str] = {}
             for line in replies[0].text.strip().split("\n"):
-                if (step := as_item(line.partition(" ")[2])) and not self._feedback.avoids(step):
+                if (step := phrasing.as_item(line.partition(" ")[2])) and not self._feedback.avoids(step):
                     distinct.setdefault(folded(step), step)
             if len(distinct) >= _LEAST_STEPS:
                 return tuple(distinct.values())

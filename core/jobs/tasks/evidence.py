@@ -4,18 +4,15 @@ A small model answers one narrow question far better than a broad one, so there 
 or, in a meeting, work for afterwards.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from llmkit.core.jobs.tasks import dates, phrasing
+from llmkit.core.jobs.tasks import dates
 from llmkit.core.jobs.tasks.candidates import Candidate
-from llmkit.core.language.lexicon import language
+from llmkit.core.jobs.tasks.phrasing import Phrasing
 
 _LEAST_MEETING_SENTENCES = 4
-_NEED = re.compile(r"\b(?:needs?|ha(?:ve|s) to|got to|gotta|must|forgot to|ought to)\b", re.IGNORECASE)
-_PERSONAL_QUESTION = re.compile(r"\b(?:you|we)\b.*\?", re.IGNORECASE)
-_LATER_WORK = re.compile(r"next (?:meeting|time)|work(?:ing)? (?:on|together)|look(?:ing)? into", re.IGNORECASE)
+_LEAST_SPOKEN_WORDS = 4
 
 
 @dataclass(frozen=True)
@@ -32,20 +29,50 @@ def is_meeting(found: Sequence[Candidate]) -> bool:
     return spoken >= max(_LEAST_MEETING_SENTENCES, len(found) / 2)
 
 
-def question(text: str, *, in_meeting: bool) -> Question | None:
+def question(text: str, phrasing: Phrasing, *, in_meeting: bool) -> Question | None:
     """None where the wording alone shows that it is no task."""
     if phrasing.is_pleasantry(text) or phrasing.calls_off(text):
         return None
-    is_english, is_dated = language(re.findall(r"\w+", text.lower())) == "en", bool(dates.find_due(text))
     if in_meeting:
-        if len(text.split()) < 4 or (is_english and not phrasing.FUTURE.search(text)):
-            return None
-        return Question("assignment_or_not", "action", "talk", 1.3 + 1.5 * (is_dated or bool(_LATER_WORK.search(text))))
-    is_asking, has_action = bool(phrasing.REQUEST.search(text)), bool(phrasing.imperative(text))
-    if not is_english or ((has_action or _NEED.search(text)) and not phrasing.ASKING.search(text)):
-        is_named, is_reminder = bool(phrasing.owner(text, None)), bool(phrasing.REMINDER.match(text))
-        signs = is_asking + has_action + is_named + 2 * is_reminder + 0.5 * is_dated
-        return Question("promise_or_not", "action", "info", signs - 2 if is_english else -0.5)
-    return Question(
-        "request_or_not", "request", "statement", 0.3 + is_asking + 0.7 * bool(_PERSONAL_QUESTION.search(text))
-    )
+        return _assignment(text, phrasing)
+    if phrasing.is_borrowed:
+        return Question("promise_or_not", "action", "info", -0.5)
+    states_duty = phrasing.imperative(text) or phrasing.words.need.search(text)
+    asks = "?" in text or phrasing.words.asking.search(text)
+    if states_duty and not asks:
+        return _promise(text, phrasing)
+    return _request(text, phrasing)
+
+
+def _assignment(text: str, phrasing: Phrasing) -> Question | None:
+    if len(text.split()) < _LEAST_SPOKEN_WORDS:
+        return None
+    future = phrasing.words.future
+    if future and not phrasing.is_borrowed and not future.search(text):
+        return None
+    is_for_later = dates.find_due(text, phrasing.language) or phrasing.words.later_work.search(text)
+    return Question("assignment_or_not", "action", "talk", 2.8 if is_for_later else 1.3)
+
+
+def _promise(text: str, phrasing: Phrasing) -> Question:
+    prior = -2.0
+    if phrasing.words.request.search(text):
+        prior += 1
+    if phrasing.imperative(text):
+        prior += 1
+    if phrasing.owner(text, None):
+        prior += 1
+    if phrasing.words.reminder.match(text):
+        prior += 2
+    if dates.find_due(text, phrasing.language):
+        prior += 0.5
+    return Question("promise_or_not", "action", "info", prior)
+
+
+def _request(text: str, phrasing: Phrasing) -> Question:
+    prior = 0.3
+    if phrasing.words.request.search(text):
+        prior += 1
+    if phrasing.words.personal_question.search(text):
+        prior += 0.7
+    return Question("request_or_not", "request", "statement", prior)

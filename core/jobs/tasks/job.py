@@ -1,19 +1,19 @@
 """Finding action items. The model judges each sentence; the quote, the owner and the date are the text's own."""
 
-import re
 from dataclasses import dataclass, replace
 from datetime import date
 
 from llmkit.core.engine.engine import Engine
 from llmkit.core.inputs.document import Document
 from llmkit.core.jobs.cleanup.rules import tidied
-from llmkit.core.jobs.cleanup.words import capitalised
 from llmkit.core.jobs.few_shot import FewShot
 from llmkit.core.jobs.job import Job, Steps, gather
-from llmkit.core.jobs.tasks import dates, evidence, phrasing
+from llmkit.core.jobs.tasks import dates, evidence
 from llmkit.core.jobs.tasks.candidates import Candidate, candidates
 from llmkit.core.jobs.tasks.feedback import Feedback, folded
-from llmkit.core.language import lexicon
+from llmkit.core.jobs.tasks.phrasing import Phrasing, default_language
+from llmkit.core.language.language import Language
+from llmkit.core.language.spelling import capitalised
 from llmkit.core.request import Completion, Score
 from llmkit.core.sampling import Sampling
 
@@ -39,52 +39,60 @@ class ExtractTasks(Job[tuple[Task, ...]]):
         self._today = today
 
     def steps(self, engine: Engine, document: Document) -> Steps[tuple[Task, ...]]:
-        found = list(candidates(document.text))
+        language = default_language(document.text)
+        found = list(candidates(document.text, language))
         is_meeting = evidence.is_meeting(found)
         today = document.date or self._today or date.today()
         tasks = yield from gather(
-            self._task(replace(candidate, speaker=candidate.speaker or document.author), is_meeting, today)
+            self._task(replace(candidate, speaker=candidate.speaker or document.author), language, is_meeting, today)
             for candidate in found
         )
         standing: list[tuple[int, Task]] = []
         for position, (candidate, task) in enumerate(zip(found, tasks, strict=True)):
             if task:
                 standing.append((position, task))
-            elif phrasing.calls_off(candidate.quote):
-                _call_off(standing, candidate.quote, position)
+                continue
+            phrasing = Phrasing.of(candidate.quote, language)
+            if phrasing.calls_off(candidate.quote):
+                _call_off(standing, candidate.quote, position, phrasing)
         return _merged([task for _, task in standing])
 
-    def _task(self, candidate: Candidate, is_meeting: bool, today: date) -> Steps[Task | None]:
-        text = tidied(candidate.quote)
-        if not text or not (yield from self._is_task(candidate, text, is_meeting)):
+    def _task(self, candidate: Candidate, default: Language, is_meeting: bool, today: date) -> Steps[Task | None]:
+        text = tidied(candidate.quote, default)
+        phrasing = Phrasing.of(text, default)
+        if not text or not (yield from self._is_task(candidate, text, phrasing, is_meeting)):
             return None
-        wording = self._feedback.result_for(text) or (yield from self._wording(text, candidate))
+        wording = self._feedback.result_for(text) or (yield from self._wording(text, candidate, phrasing))
         if not wording or self._feedback.avoids(wording):
             return None
-        due = dates.find_due(candidate.quote)
-        owner = phrasing.owner(text, candidate.speaker) or (
-            candidate.speaker if candidate.marked and candidate.in_list else None
-        )
-        return Task(wording, candidate.quote, owner, due and due[0], due and dates.due_date(due, today))
+        owner = phrasing.owner(text, candidate.speaker)
+        if not owner and candidate.marked and candidate.in_list:
+            owner = candidate.speaker
+        if due := dates.find_due(candidate.quote, phrasing.language):
+            return Task(wording, candidate.quote, owner, due.text, dates.due_date(due, today))
+        return Task(wording, candidate.quote, owner)
 
-    def _is_task(self, candidate: Candidate, text: str, is_meeting: bool) -> Steps[bool]:
+    def _is_task(self, candidate: Candidate, text: str, phrasing: Phrasing, is_meeting: bool) -> Steps[bool]:
         if candidate.marked == "done" or self._feedback.avoids(text):
             return False
         if candidate.marked == "open" or self._feedback.follows(text):
             return True
-        if not (question := evidence.question(text, in_meeting=is_meeting)):
+        if not (question := evidence.question(text, phrasing, in_meeting=is_meeting)):
             return False
         prompt, yes, no = FewShot.load(question.prompt), question.yes, question.no
         labelled = [(example, yes) for example, _ in self._feedback.follow] + [(e, no) for e in self._feedback.avoid]
         prompt = prompt.guided("".join(prompt.example(*pair) for pair in labelled) + self._feedback.advice)
-        scores: list[list[Score]] = yield [
-            prompt.score(capitalised(text) + "." * text[-1].isalnum(), [f" {yes}", f" {no}"])
-        ]
+        sentence = capitalised(text)
+        if sentence[-1].isalnum():
+            sentence += "."
+        scores: list[list[Score]] = yield [prompt.score(sentence, [f" {yes}", f" {no}"])]
         return scores[0][0].logprob - scores[0][1].logprob + question.prior > 0
 
-    def _wording(self, text: str, candidate: Candidate) -> Steps[str]:
+    def _wording(self, text: str, candidate: Candidate, phrasing: Phrasing) -> Steps[str]:
         """The text's own imperative if it is short. The model's wording stands only if it adds nothing."""
-        own = phrasing.imperative(text) or (phrasing.as_item(text) if candidate.marked else None)
+        own = phrasing.imperative(text)
+        if not own and candidate.marked:
+            own = phrasing.as_item(text)
         if own and len(own.split()) <= _SHORT_WORDS and not self._feedback.remarks:
             return own
         prompt = FewShot.load("task_wording")
@@ -95,27 +103,26 @@ class ExtractTasks(Job[tuple[Task, ...]]):
         ]
         written = phrasing.as_item(replies[0].text)
         is_whole = replies[0].finish_reason in ("stop", "eos")
-        return written if is_whole and _rests_on(written, own or text, text) else own or phrasing.as_item(text)
+        if is_whole and _rests_on(written, own or text, text, phrasing):
+            return written
+        return own or phrasing.as_item(text)
 
 
-def _content(text: str) -> set[str]:
-    words = lexicon.keys(text)
-    return {word if lexicon.is_number(word) else word[:4] for word in words if not lexicon.is_function_word(word)}
-
-
-def _rests_on(written: str, action: str, text: str) -> bool:
+def _rests_on(written: str, action: str, text: str, phrasing: Phrasing) -> bool:
     """Its verb may be new. Every other word must come from the text, and a leading "don't" must stay."""
-    forbids = [bool(re.match(r"do not|don't|never", words, re.IGNORECASE)) for words in (written, action)]
-    known = _content(text)
-    return bool(_content(written) & known) and _content(written.partition(" ")[2]) <= known and forbids[0] == forbids[1]
+    if phrasing.forbids(written) != phrasing.forbids(action):
+        return False
+    known, after_verb = phrasing.content(text), written.partition(" ")[2]
+    return bool(phrasing.content(written) & known) and phrasing.content(after_verb) <= known
 
 
-def _call_off(standing: list[tuple[int, Task]], text: str, position: int) -> None:
+def _call_off(standing: list[tuple[int, Task]], text: str, position: int, phrasing: Phrasing) -> None:
     """Remove the task that `text` names, or, if it names nothing, the one just before it."""
-    subject = _content(phrasing.without_calling_off(text))
-    for index, (at, task) in reversed(list(enumerate(standing))):
-        named = _content(task.task)
-        if (2 * len(subject & named) >= len(subject) > 0) or (not subject and at >= position - 1):
+    subject = phrasing.content(phrasing.without_calling_off(text))
+    for index in reversed(range(len(standing))):
+        at, task = standing[index]
+        is_named = bool(subject) and 2 * len(subject & phrasing.content(task.task)) >= len(subject)
+        if is_named or (not subject and at >= position - 1):
             del standing[index]
             return
 

@@ -1,112 +1,109 @@
 """What a sentence's own wording says: whether it asks for something, of whom, and in what imperative."""
 
 import re
+from collections.abc import Mapping
 
-from llmkit.core.jobs.cleanup.words import capitalised
 from llmkit.core.language import lexicon
+from llmkit.core.language.language import Language
+from llmkit.core.language.spelling import capitalised, keys
 
-_ONE_NAME = r"@\w[\w.-]*\w|(?:(?:Mr|Mrs|Ms|Dr)\.? )?[A-ZÀ-Þ][^\W\d_]+(?:[ -][A-ZÀ-Þ][^\W\d_]+)?"
-_NAME = rf"(?-i:(?:{_ONE_NAME})(?: and (?:{_ONE_NAME}))?)"
-_DUTY = (
-    r"needs? to|ha(?:ve|s) (?:got )?to|got to|gotta|must|should|will|shall|(?:am|is|are) (?:going to|gonna)|agreed to"
-)
-_SHORT_DUTY = r"['’]ll|['’](?:m|re) (?:going to|gonna)|['’]ve got to"
-_ADVERBS = r"(?:(?:also|still|really|just|please|kindly|then|definitely|probably) )*"
-_OPENERS = r"(?:(?:and|also|then|so|oh|ok|okay|well|now|but|finally|plus|hey|hi|yeah|right),? )*"
-_REMINDER = r"remember to|remind me to|do(?:n['’]?t| not) forget to|make sure (?:to|you)|be sure to|need to"
-_ASKING = r"(?:can|could|would|will) (?:you|someone|somebody)|please|kindly"
-_FORMS = (
-    rf"(?:(?P<addressed>{_NAME})(?:[,:] | (?!you)))?(?:{_ASKING}|you(?:{_SHORT_DUTY}| {_ADVERBS}(?:{_DUTY})))",
-    rf"(?:(?P<self>i)|we)(?:{_SHORT_DUTY}| {_ADVERBS}(?:{_DUTY}))",
-    rf"{_REMINDER}|let['’]?s",
-    rf"(?P<named>{_NAME}),? {_ADVERBS}(?:{_DUTY}|(?P<minuted>to))",
-)
-_LEAD_IN = re.compile(
-    rf"(?:^|(?<=[,:;–—-] )){_OPENERS}(?:{'|'.join(_FORMS)}),? {_ADVERBS}"
-    rf"(?:(?:{_REMINDER}) )?(?P<action>.+)",
-    re.IGNORECASE,
-)
-_NOT_NAMES = lexicon.FUNCTION_WORDS | lexicon.OPENERS | lexicon.WEEKDAYS
-_NOT_NAMES |= set(
-    "since once until otherwise meanwhile perhaps hopefully next later all just someone somebody everyone nobody "
-    "maybe please today tomorrow remember need".split()
-)
-_TAKES_TO = set(
-    "go talk speak write reply respond listen move switch upgrade migrate try plan learn want have apply "
-    "drive fly walk return send add subscribe push deploy commit get time how things happy ready good nice "
-    "back going trying hope".split()
-)
-_PLEASANTRY = re.compile(
-    r"\b(?:do(?: not|n['’]t) hesitate|feel free|find (?:the )?(?:attached|enclosed)"
-    r"|(?:please|kindly) (?:note|be advised)|consider the environment|(?:if|should) you have any (?:\w+ )?questions)\b",
-    re.IGNORECASE,
-)
-_NOT_NEEDED = re.compile(
-    r"\b(?:no need (?:to|for)|no longer (?:need|ha[sv]e?)|(?:\w+n['’]t|not) (?:need|have) to|needn['’]t|never ?mind"
-    r"|(?:scratch|cancel|forget|ignore) (?:that|it)\W*(?:$|,)|don['’]t bother|not (?:needed|necessary)"
-    r"|(?:is|was|been|['’]s) (?:already |now )?(?:done|cancell?ed|called off)\W*(?:$|,)"
-    r"|already (?:did|done|paid|sent|bought|\w+ed))",
-    re.IGNORECASE,
-)
-REMINDER = re.compile(rf"^{_OPENERS}(?:{_REMINDER})\b", re.IGNORECASE)
-ASKING = re.compile(rf"\b(?:{_ASKING}|let (?:me|us) know|let['’]?s)\b|\?", re.IGNORECASE)
-REQUEST = re.compile(
-    rf"\b(?:{_ASKING}|{_REMINDER}|let (?:me|us) know|let['’]?s|(?:i|we|you) {_ADVERBS}(?:have to|must|should)"
-    r"|(?:can|could|shall) we|(?:i|we)(?: would|['’]d) (?:like|appreciate|love))\b",
-    re.IGNORECASE,
-)
-FUTURE = re.compile(
-    r"\b(?:will|shall|gonna|going to|needs?|ha(?:ve|s) to|got to|should|must|please|let's|(?:can|could|would) you"
-    r"|you (?:can|could|get|work)|want you|next (?:meeting|time|week))\b|['’]ll\b",
-    re.IGNORECASE,
-)
+_HANDLE = re.compile(r"(?<!\S)@(?P<owner>\w[\w.-]*\w)")
+_TELLING_CHARACTERS = 20_000
 
 
-def is_pleasantry(text: str) -> bool:
-    return bool(_PLEASANTRY.search(text)) and len(REQUEST.findall(text)) < 2
+def default_language(document: str) -> Language:
+    """The language to assume for a sentence of this document that shows none."""
+    language = lexicon.detect(keys(document[:_TELLING_CHARACTERS]))
+    return language if language.tasks else lexicon.fallback()
 
 
-def calls_off(text: str) -> bool:
-    """Whether it says that something is done or no longer wanted, and asks for nothing else."""
-    return bool(_NOT_NEEDED.search(text)) and not REQUEST.search(_NOT_NEEDED.sub("", text))
+class Phrasing:
+    """How tasks are worded in one language."""
 
+    def __init__(self, language: Language) -> None:
+        self.language = language
+        self.is_borrowed = not language.tasks
+        """Whether the patterns are the fallback language's, so that it means nothing if none matches."""
+        self.words = language.tasks or lexicon.fallback().tasks
+        self._grammar = lexicon.grammar(language)
 
-def without_calling_off(text: str) -> str:
-    """What a sentence that calls something off is about."""
-    return re.sub(rf"(?i)^{_OPENERS}|\b(?:actually|any ?more|after all|sorry|wait|no)\b", "", _NOT_NEEDED.sub("", text))
+    @classmethod
+    def of(cls, sentence: str, default: Language | None = None) -> "Phrasing":
+        return cls(lexicon.detect(re.findall(r"\w+", sentence.lower()), default))
 
+    def is_pleasantry(self, text: str) -> bool:
+        """A set phrase counts as one request itself, so a second one is real."""
+        return bool(self.words.pleasantry.search(text)) and len(self.words.request.matches(text)) < 2
 
-def imperative(text: str) -> str | None:
-    """The words after "please", "I need to" or "Ann will", which are an imperative as they stand."""
-    found = _lead_in(text)
-    if not found or re.match(r"(?:be|have|not|never|like|mind|i|we|you|the|a)\b", found["action"], re.IGNORECASE):
+    def forbids(self, text: str) -> bool:
+        return bool(self.words.prohibition.match(text))
+
+    def calls_off(self, text: str) -> bool:
+        """Whether it says that something is done or no longer wanted, and asks for nothing else."""
+        if not self.words.calling_off.search(text):
+            return False
+        return not self.words.request.search(self.words.calling_off.removed_from(text))
+
+    def without_calling_off(self, text: str) -> str:
+        """What a sentence that calls something off is about."""
+        return self.words.around_calling_off.removed_from(self.words.calling_off.removed_from(text))
+
+    def content(self, text: str) -> set[str]:
+        """Its numbers, and the beginnings of its content words, so that an ending makes no difference."""
+        grammar = self._grammar
+        return {key if grammar.is_number(key) else key[:4] for key in keys(text) if not grammar.is_function_word(key)}
+
+    def imperative(self, text: str) -> str | None:
+        """The words after "please", "I need to" or "Ann will", which are an imperative as they stand."""
+        parts = self._lead_in(text)
+        if not parts or self.words.not_imperative.match(parts["action"]):
+            return None
+        return self.as_item(parts["action"])
+
+    def as_item(self, text: str) -> str:
+        """As a line of a list: with a capital, and without a closing mark or thanks."""
+        bare = self.words.courtesy.removed_from(" ".join(text.split()).rstrip(" .,;:!?…"))
+        return capitalised(bare) if bare.partition(" ")[0].islower() else bare
+
+    def owner(self, text: str, speaker: str | None) -> str | None:
+        """Who is to do it, if the text says so. "I" is the speaker, where a label or a mail's header names one."""
+        parts = self._lead_in(text)
+        if not parts:
+            return self._tagged_owner(text)
+        if "self" in parts:
+            return speaker
+        if "named" in parts and self.words.passive.match(parts["action"]):
+            return None
+        return _name(parts).lstrip("@") or None
+
+    def _tagged_owner(self, text: str) -> str | None:
+        """The first "@kim" or "owner: Kim"."""
+        tags = [found for found in (_HANDLE.search(text), self.words.assignee.search(text)) if found]
+        return min(tags, key=lambda found: found.start())["owner"] if tags else None
+
+    def _lead_in(self, text: str) -> dict[str, str] | None:
+        """The groups that matched in the first true lead-in."""
+        for found in self.words.lead_in.matches(text):
+            parts = {name: part for name, part in found.groupdict().items() if part}
+            if not parts.get("action", "").strip() or not self._may_be_name(_name(parts)):
+                continue
+            if "minuted" not in parts or self._is_minuted(parts):
+                return parts
         return None
-    return as_item(found["action"])
+
+    def _may_be_name(self, name: str) -> bool:
+        grammar = self._grammar
+        words = {word.lower() for word in name.split() if word not in self.words.name_links}
+        others = (grammar.function_words, grammar.openers, grammar.days, self.words.not_names)
+        return all(words.isdisjoint(other) for other in others)
+
+    def _is_minuted(self, parts: Mapping[str, str]) -> bool:
+        """Minutes say "Ann to send the notes". "Talk to Ann" and "Go to the bank" only look like that."""
+        verb = parts["action"].split()[0]
+        if _name(parts).lower() in self.words.not_minuted:
+            return False
+        return verb.islower() and not self._grammar.is_function_word(verb)
 
 
-def as_item(text: str) -> str:
-    bare = re.sub(r"(?:,? (?:please|thanks|thank you))?[\s.,;:!?…]*$", "", " ".join(text.split()), flags=re.IGNORECASE)
-    return capitalised(bare) if bare.partition(" ")[0].islower() else bare
-
-
-def owner(text: str, speaker: str | None) -> str | None:
-    """Who is to do it, if the text says so. "I" is the speaker, where a label or a mail's header names one."""
-    if found := _lead_in(text):
-        if found["named"] and re.match(r"be \w+(?:ed|en|t)\b", found["action"]):
-            return None  # "Lunch will be served."
-        return speaker if found["self"] else (found["addressed"] or found["named"] or "").lstrip("@") or None
-    tagged = re.search(rf"(?<!\S)@(\w[\w.-]*\w)|\b(?:owner|assigned to|assignee):? ({_NAME})", text, re.IGNORECASE)
-    return tagged and (tagged[1] or tagged[2])
-
-
-def _lead_in(text: str) -> re.Match[str] | None:
-    for found in _LEAD_IN.finditer(text):
-        name = found["addressed"] or found["named"] or ""
-        # "Ann to send the notes" is how minutes are written, and "Talk to Ann" or "Go to the bank" is not that.
-        after = found["action"].split()[0]
-        is_phrase = found["minuted"] and (
-            name.lower() in _TAKES_TO or not after.islower() or lexicon.is_function_word(after)
-        )
-        if not is_phrase and not _NOT_NAMES & set(name.lower().replace(" and ", " ").split()):
-            return found
-    return None
+def _name(parts: Mapping[str, str]) -> str:
+    return parts.get("addressed") or parts.get("named") or ""

@@ -1,0 +1,229 @@
+"""What a language's file holds: a class for each section, and a field for each key.
+
+`words/en.toml` says what each key is for.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from inspect import get_annotations
+from operator import or_
+from typing import Self
+
+from llmkit.core.language.pattern import Pattern
+from llmkit.core.language.spelling import stem
+
+Words = frozenset[str]
+NO_WORDS: Words = frozenset()
+NO_PATTERN = Pattern()
+
+
+class Section:
+    """A frozen value. It is no dataclass, because generating a dozen of those would slow every command's start."""
+
+    def __init__(self, **values: object) -> None:
+        vars(self).update(values)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"cannot assign to {name}: a language's words are frozen")
+
+    def __bool__(self) -> bool:
+        """Whether the file gives any of its keys."""
+        return any(vars(self).values())
+
+    @classmethod
+    def key_types(cls) -> dict[str, object]:
+        return get_annotations(cls)
+
+    @classmethod
+    def pooled(cls, sections: Iterable[Self]) -> Self:
+        """One section with the words and patterns of them all."""
+        given = list(sections)
+        return cls(**{key: reduce(or_, (getattr(section, key) for section in given)) for key in cls.key_types()})
+
+
+class Signs(Section):
+    words: Words = NO_WORDS
+    letters: Pattern = NO_PATTERN
+
+
+class Anywhere(Section):
+    fillers: Pattern = NO_PATTERN
+    unspaced_fillers: Pattern = NO_PATTERN
+    acronyms: Words = NO_WORDS
+    abbreviations: Words = NO_WORDS
+    one_letter_words: Words = NO_WORDS
+    question_particles: Words = NO_WORDS
+    plural_endings: Pattern = NO_PATTERN
+    todo_labels: Pattern = NO_PATTERN
+    done_labels: Pattern = NO_PATTERN
+    other_labels: Pattern = NO_PATTERN
+    done_prefixes: Pattern = NO_PATTERN
+    done_suffixes: Pattern = NO_PATTERN
+
+
+class Grammar(Section):
+    articles: Words = NO_WORDS
+    prepositions: Words = NO_WORDS
+    conjunctions: Words = NO_WORDS
+    subjects: Words = NO_WORDS
+    auxiliaries: Words = NO_WORDS
+    question_words: Words = NO_WORDS
+    other_function_words: Words = NO_WORDS
+    demonstratives: Words = NO_WORDS
+    capital_pronouns: Words = NO_WORDS
+    openers: Words = NO_WORDS
+    days: Words = NO_WORDS
+    months: Words = NO_WORDS
+    numbers: Words = NO_WORDS
+    negations: Words = NO_WORDS
+    negation_endings: tuple[str, ...] = ()
+    emphatic: Words = NO_WORDS
+    chain_links: Words = NO_WORDS
+    list_links: Words = NO_WORDS
+    clause_starts: Words = NO_WORDS
+    clause_ends: Words = NO_WORDS
+    never_before_comma: Words = NO_WORDS
+
+    @cached_property
+    def function_words(self) -> Words:
+        classes = (self.prepositions, self.conjunctions, self.subjects, self.auxiliaries, self.question_words)
+        return self.articles.union(*classes, self.other_function_words)
+
+    def is_function_word(self, key: str) -> bool:
+        return stem(key) in self.function_words and not self.is_negation(key)
+
+    def is_negation(self, key: str) -> bool:
+        return key in self.negations or key.endswith(self.negation_endings)
+
+    def is_number(self, key: str) -> bool:
+        return key.partition("-")[0] in self.numbers or any(map(str.isdigit, key))
+
+
+class Fillers(Section):
+    sounds: Pattern = NO_PATTERN
+    asides: Words = NO_WORDS
+    explaining_asides: Words = NO_WORDS
+    before_asides: Words = NO_WORDS
+
+
+class Repeats(Section):
+    never_doubled: Words = NO_WORDS
+    meant_twice: Words = NO_WORDS
+    meant_after_comma: Words = NO_WORDS
+    meant_before_auxiliary: Words = NO_WORDS
+    pronouns: Words = NO_WORDS
+    thinking_verbs: Words = NO_WORDS
+    copulas: Words = NO_WORDS
+    cleft_openers: Words = NO_WORDS
+
+
+class FalseStarts(Section):
+    fragments: Words = NO_WORDS
+    articles: Words = NO_WORDS
+    also_letters: Words = NO_WORDS
+    determiners: Words = NO_WORDS
+    speakers: Words = NO_WORDS
+    before_speakers: Words = NO_WORDS
+    dangling: Words = NO_WORDS
+
+
+class Cues(Section):
+    certain: Words = NO_WORDS
+    strong: Words = NO_WORDS
+    plain: Words = NO_WORDS
+    weak: Words = NO_WORDS
+    riders: Words = NO_WORDS
+    retracting: Words = NO_WORDS
+    explaining: Words = NO_WORDS
+    ordinary_before_explaining: Words = NO_WORDS
+    ordinary_after_explaining: Words = NO_WORDS
+    reporting: Words = NO_WORDS
+    negative: Words = NO_WORDS
+    ordinary_before_negative: Words = NO_WORDS
+    ordinary_after_negative: Words = NO_WORDS
+    before_answer: Words = NO_WORDS
+    alternative: Words = NO_WORDS
+    verbal: Words = NO_WORDS
+    ordinary_before_verbal: Words = NO_WORDS
+    ordinary_after_verbal: Words = NO_WORDS
+    need_pauses: Words = NO_WORDS
+    hedges: Words = NO_WORDS
+    hedges_enough_alone: Words = NO_WORDS
+    hedges_between_like_words: Words = NO_WORDS
+    hedges_beside_filler: Words = NO_WORDS
+
+    @cached_property
+    def strengths(self) -> dict[str, float]:
+        """How strongly each phrase signals a correction."""
+        grades = ((self.weak, 0.5), (self.plain, 1.0), (self.strong, 2.0), (self.certain, 3.0))
+        return {phrase: strength for phrases, strength in grades for phrase in phrases}
+
+    @cached_property
+    def most_words(self) -> int:
+        return max((len(phrase.split()) for phrase in (*self.strengths, *self.riders)), default=0)
+
+
+class Punctuation(Section):
+    always_capital: Words = NO_WORDS
+    mark_after_first_word: bool = False
+
+
+class Tasks(Section):
+    lead_in: Pattern = NO_PATTERN
+    not_names: Words = NO_WORDS
+    not_minuted: Words = NO_WORDS
+    not_imperative: Pattern = NO_PATTERN
+    passive: Pattern = NO_PATTERN
+    name_links: Words = NO_WORDS
+    assignee: Pattern = NO_PATTERN
+    courtesy: Pattern = NO_PATTERN
+    prohibition: Pattern = NO_PATTERN
+    next_task: Pattern = NO_PATTERN
+    request: Pattern = NO_PATTERN
+    asking: Pattern = NO_PATTERN
+    reminder: Pattern = NO_PATTERN
+    need: Pattern = NO_PATTERN
+    personal_question: Pattern = NO_PATTERN
+    future: Pattern = NO_PATTERN
+    later_work: Pattern = NO_PATTERN
+    pleasantry: Pattern = NO_PATTERN
+    calling_off: Pattern = NO_PATTERN
+    around_calling_off: Pattern = NO_PATTERN
+
+
+class Dates(Section):
+    due: Pattern = NO_PATTERN
+    weekdays: tuple[str, ...] = ()
+    before_deadline: Pattern = NO_PATTERN
+    before_numeric: Pattern = NO_PATTERN
+    before_other_date: Pattern = NO_PATTERN
+
+
+class Intents(Section):
+    task: Pattern = NO_PATTERN
+    idea: Pattern = NO_PATTERN
+    question: Pattern = NO_PATTERN
+    not_question: Pattern = NO_PATTERN
+    decision: Pattern = NO_PATTERN
+    journal: Pattern = NO_PATTERN
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Language:
+    code: str
+    """The name of its file, which is its ISO 639 code."""
+    signs: Signs
+    anywhere: Anywhere
+    grammar: Grammar
+    fillers: Fillers
+    repeats: Repeats
+    false_starts: FalseStarts
+    cues: Cues
+    punctuation: Punctuation
+    tasks: Tasks
+    dates: Dates
+    intents: Intents
+
+    def __repr__(self) -> str:
+        return f"<Language {self.code}>"

@@ -1,0 +1,18 @@
+"""The forms in which words are compared and written. A key is a word in lower case, with a straight apostrophe."""
+
+import re
+
+
+def keys(text: str) -> list[str]:
+    return re.findall(r"[\w']+", text.lower().replace("’", "'"))
+
+
+def stem(key: str) -> str:
+    """A word without what is contracted onto it: the "we" of "we'll"."""
+    return key.partition("'")[0]
+
+
+def capitalised(text: str) -> str:
+    """With a capital first letter, unless that would change the spelling, as it does for "ß"."""
+    first = text[:1].upper()
+    return first + text[1:] if first.lower() == text[:1] else text
