@@ -12,10 +12,11 @@ import typer
 from typer import Option
 
 import llmkit
+from llmkit import Record
 from llmkit.cli import output
 from llmkit.cli.options import ModelChoice, Reporting
 from llmkit.cli.progress import progress_bar
-from llmkit.cli.records import Inputs, Record
+from llmkit.cli.records import Inputs
 from llmkit.cli.results import Outcome, View, print_all, written
 from llmkit.cli.stdin import ReadAhead
 
@@ -101,7 +102,7 @@ class Batch(ModelChoice, _Scale, Reporting):
         show(llmkit.Progress("Working", done, total, "inputs"))
         for number, outcome in enumerate(results, done + 1):
             yield outcome
-            show(llmkit.Progress("Working", number, total, "inputs"))
+            show(llmkit.Progress("Working", number, total and max(total, number), "inputs"))
 
 
 def _outcomes(
@@ -126,4 +127,8 @@ def _missing(records: Iterable[Record], file: "llmkit.ResumableOutput") -> Itera
 
 
 def _source(record: Record) -> str:
-    return ascii((record.id, record.text, record.kept, record.cells))
+    """What a journal knows an input by. It must not change, or the journals that users have would not resume."""
+    text = record.text
+    if record.id == "-" and isinstance(text, llmkit.Document) and text.sections is None:
+        text = text.text
+    return ascii((record.id, text, record.kept, record.cells))

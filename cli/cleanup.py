@@ -1,6 +1,5 @@
 """`llmkit cleanup`: dictation and transcripts, without what the speaker did not mean to say."""
 
-import os
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -9,9 +8,10 @@ from typing import Annotated
 from typer import Option
 
 import llmkit
+from llmkit import Record
 from llmkit.cli import output
 from llmkit.cli.batch import Batch
-from llmkit.cli.records import Record
+from llmkit.cli.output_folder import OutputFolder
 from llmkit.cli.results import Outcome, View
 from llmkit.cli.sources import Sources
 
@@ -52,9 +52,19 @@ def cleanup(
             job, inputs, replace(view, paint=_colour), lambda results: ((r, _marked(r, out)) for r, out in results)
         )
     elif output_dir:
-        batch.run(job, inputs, view, lambda results: _saved(results, list(map(Path, sources.paths or ())), output_dir))
-    else:
+        folder = OutputFolder(output_dir, sources.paths or (), is_resumable=bool(batch.output_file))
+        batch.run(job, inputs, view, folder.save)
+    elif inputs.many or batch.json or batch.output_file:
         batch.run(job, inputs, view)
+    else:
+        batch.run(job, inputs, view, _with_own_line_ends)
+
+
+def _with_own_line_ends(results: Iterable[Outcome["llmkit.Cleaned"]]) -> Iterator[Outcome["llmkit.Cleaned"]]:
+    for record, outcome in results:
+        if isinstance(outcome, llmkit.Cleaned) and isinstance(record.text, llmkit.Document) and outcome.text:
+            outcome = replace(outcome, text=record.text.edited(outcome.edits, own_line_ends=True))
+        yield record, outcome
 
 
 def _marked(record: Record, outcome: "llmkit.Cleaned | llmkit.LlmkitError") -> "llmkit.Cleaned | llmkit.LlmkitError":
@@ -68,34 +78,3 @@ def _marked(record: Record, outcome: "llmkit.Cleaned | llmkit.LlmkitError") -> "
 
 def _colour(text: str) -> str:
     return text.replace("[-", f"{output.RED}[-").replace("-]", f"-]{output.PLAIN}")
-
-
-def _saved(
-    results: Iterable[Outcome["llmkit.Cleaned"]], roots: list[Path], folder: Path
-) -> Iterator[Outcome["llmkit.Cleaned"]]:
-    written: set[Path] = set()
-    for record, outcome in results:
-        source = Path(record.id)
-        if source.resolve() in written:  # The output folder lies inside one that is being read.
-            continue
-        root = next((root for root in roots if root != source and source.is_relative_to(root)), source.parent)
-        target = folder / source.relative_to(root)
-        if source.suffix.lower() == ".eml":  # Only the body is cleaned, and that is no longer a mail.
-            target = target.with_suffix(".txt")
-        if isinstance(outcome, llmkit.LlmkitError):
-            yield record, outcome
-        elif target.resolve() in written or any(_is_inside(target, root, folder) for root in roots):
-            yield (
-                record,
-                llmkit.InputError(f"{target} would overwrite an input or another result; choose another folder"),
-            )
-        else:
-            llmkit.write_atomically(target, outcome.text.encode())
-            written.add(target.resolve())
-            yield record, outcome
-
-
-def _is_inside(target: Path, root: Path, folder: Path) -> bool:
-    """Whether `target` is the input `root`, or a file of that folder outside a subfolder set aside for the output."""
-    target, root, folder = (Path(os.path.realpath(path)) for path in (target, root, folder))
-    return target.is_relative_to(root) and (folder == root or not folder.is_relative_to(root))

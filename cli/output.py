@@ -4,8 +4,9 @@ import logging
 import os
 import re
 import select
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 import llmkit
@@ -105,6 +106,21 @@ def show_notices(wanted: bool, *, verbose: bool = False) -> None:
     logger.handlers = [_NoticeHandler() if wanted else logging.NullHandler()]
     logger.setLevel(logging.DEBUG if verbose else logging.INFO)
     logger.propagate = False
+
+
+@contextmanager
+def without_notices() -> Iterator[None]:
+    """For this thread only."""
+    thread, logger = threading.get_ident(), logging.getLogger("llmkit")
+
+    def is_another_threads(record: logging.LogRecord) -> bool:
+        return record.thread != thread
+
+    logger.addFilter(is_another_threads)
+    try:
+        yield
+    finally:
+        logger.removeFilter(is_another_threads)
 
 
 class _NoticeHandler(logging.Handler):

@@ -7,8 +7,9 @@ from typing import Any, Generic, NamedTuple, TypeAlias, TypeVar
 import typer
 
 import llmkit
+from llmkit import Record
 from llmkit.cli import output
-from llmkit.cli.records import Inputs, Record
+from llmkit.cli.records import Inputs
 
 T = TypeVar("T")
 Outcome: TypeAlias = tuple[Record, T | llmkit.LlmkitError]
@@ -45,10 +46,11 @@ def written(outcome: Outcome[T], inputs: Inputs, view: View[T], *, as_json: bool
         fields, text, error = dict(view.fields(result)), view.plain(result), view.fault(result)
     if as_json:
         return Written(record, output.as_json(_as_record(record, fields, error)) + "\n", error)
-    if table := inputs.form.table:
+    if table := inputs.table:
         added = [text, *map(fields.get, view.columns), error]
         row = table.row(record.cells, ["" if value is None else str(value) for value in added])
-        return Written(record, table.heading(["result", *view.columns, "error"]) * first + row, error)
+        heading = table.heading(["result", *view.columns, "error"]) if first else ""
+        return Written(record, heading + row, error)
     return Written(record, _plain(record, text, inputs, view, first=first), error)
 
 
@@ -89,8 +91,11 @@ def _plain(record: Record, text: str | None, inputs: Inputs, view: View[T], *, f
         return ""
     if inputs.many and view.named:
         return view.named(record.id, text)
-    header = ("" if first else "\n") + f"==> {record.id} <==\n"
-    return header * inputs.many + text + "\n" * (text[-1:] not in ("", "\n"))
+    if text and not text.endswith(("\n", "\r")):
+        text += "\n"
+    if not inputs.many:
+        return text
+    return ("" if first else "\n") + f"==> {record.id} <==\n{text}"
 
 
 def _named(record: Record, error: llmkit.LlmkitError, inputs: Inputs) -> str:

@@ -60,7 +60,7 @@ def run(
         schema=None if schema is None else _read_schema(schema),
     )
     reads = needs_stdin or (not no_stdin and stdin.is_redirected())
-    text = None if form.by_line else _piped_text(prompt, required=needs_stdin) if reads else ""
+    text = None if form.by_line else _piped_text(prompt, form.encoding, required=needs_stdin) if reads else ""
     inputs = Sources(text=text, **form.arguments()).inputs()
 
     def fields(completion: llmkit.Completion) -> dict[str, Any]:
@@ -83,9 +83,9 @@ def _choice_fields(chosen: "llmkit.Choice") -> dict[str, Any]:
     return {**vars(chosen), "finish_reason": "eos", "generated_tokens": 0}
 
 
-def _piped_text(prompt: str, *, required: bool) -> str:
+def _piped_text(prompt: str, encoding: str | None, *, required: bool) -> str:
     optional = bool(prompt.strip()) and not required
-    text = stdin.whole("; --no-stdin skips it" if optional else "; the prompt comes from there")
+    text = stdin.whole("; --no-stdin skips it" if optional else "; the prompt comes from there", encoding)
     if required and not text.strip():
         raise llmkit.InputError("stdin is empty, and - requires it; check the command that writes to it")
     if optional and not text.strip():

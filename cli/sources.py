@@ -1,16 +1,17 @@
 """Where a text job's inputs come from: files and folders, stdin, or `--text`."""
 
 import os
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, ClassVar
 
 from typer import Argument, Option
 
 import llmkit
-from llmkit.cli import stdin
-from llmkit.cli.records import Inputs, Record, RecordFormat
+from llmkit.cli import output, stdin
+from llmkit.cli.records import Inputs, RecordFormat
 
 
 @dataclass(frozen=True)
@@ -32,39 +33,44 @@ class Sources(RecordFormat, _Places):
         if self.text is not None and (self.paths or self.by_line):
             raise llmkit.UsageError("--text is the whole input; leave out the paths, --lines, --jsonl and --csv")
         if self.text is not None:
-            return Inputs([Record("-", self.text)])
+            return Inputs([llmkit.Record("-", self.text)])
         if self.by_line:
             if len(paths) > 1:
                 raise llmkit.UsageError("--lines, --jsonl and --csv read one stream; join the files with cat")
-            chunks = stdin.chunks() if paths == ["-"] else _file_chunks(paths[0])
-            return Inputs(stdin.ReadAhead(self.records(chunks)), True, self, lambda: self._count_records(paths[0]))
-        records = (_read(found) if isinstance(found, str) else found for found in self._found(paths))
-        return Inputs(
-            records, len(paths) > 1 or Path(paths[0]).is_dir(), count=lambda: sum(1 for _ in self._found(paths))
-        )
+            records = self.records(stdin.chunks() if paths == ["-"] else paths[0])
+            return Inputs(stdin.ReadAhead(records), True, self, lambda: self._count_records(paths[0]), records.table)
+        if len(paths) > 1 or Path(paths[0]).is_dir():
+            return Inputs(self._documents(paths), True, count=lambda: _count(self._found(paths)))
+        # Only reading tells whether one file is one input, or a mailbox of many.
+        documents = self._documents(paths)
+        first = next(documents)
+        return Inputs(chain([first], documents), many=first.message is not None)
 
-    def _found(self, paths: Sequence[str]) -> Iterator[str | Record]:
+    def _documents(self, paths: Sequence[str]) -> Iterator["llmkit.Record"]:
+        for path, error in self._found(paths):
+            if error:
+                yield llmkit.Record(path, error)
+            else:
+                yield from llmkit.read_documents(stdin.chunks() if path == "-" else path, self.encoding, name="stdin")
+
+    def _found(self, paths: Sequence[str]) -> Iterator[tuple[str, llmkit.InputError | None]]:
         for path in paths:
-            is_folder = path != "-" and os.path.isdir(path)
-            for found in llmkit.find_documents(path, self.exclude or ()) if is_folder else [path]:
-                yield found if isinstance(found, str) else Record(path, found)
+            if path == "-" or not os.path.isdir(path):
+                yield path, None
+                continue
+            is_empty = True
+            for found in llmkit.find_documents(path, self.exclude or ()):
+                is_empty = False
+                yield (found, None) if isinstance(found, str) else (path, found)
+            if is_empty:
+                output.notice(f"{path} holds no notes, transcripts or mail; name a file to have it read anyway")
 
     def _count_records(self, path: str) -> int:
         """For a progress bar. 0 for a pipe, which can be read only once."""
         path = os.path.realpath("/dev/stdin") if path == "-" else path
-        return sum(1 for _ in replace(self).records(_file_chunks(path))) if os.path.isfile(path) else 0
+        return _count(self.records(path)) if os.path.isfile(path) else 0
 
 
-def _read(path: str) -> Record:
-    try:
-        return Record(path, stdin.whole() if path == "-" else llmkit.read_document(path))
-    except llmkit.InputError as error:
-        return Record(path, error)
-
-
-def _file_chunks(path: str) -> Iterator[bytes]:
-    try:
-        with Path(path).open("rb", buffering=0) as file:
-            yield from iter(lambda: file.read(65536), b"")
-    except OSError as error:
-        raise llmkit.InputError(f"cannot read {path}: {error.strerror}; check the path and its permissions") from error
+def _count(items: Iterable[object]) -> int:
+    with output.without_notices():  # They are given when the inputs are read for the job.
+        return sum(1 for _ in items)

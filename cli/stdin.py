@@ -42,14 +42,14 @@ def chunks(cure: str = "") -> Iterator[bytes]:
         timer.cancel()
 
 
-def whole(cure: str = "") -> str:
+def whole(cure: str, encoding: str | None) -> str:
     """All of stdin as one text."""
     data = bytearray()
     for chunk in chunks(cure):
         data += chunk
         if len(data) > llmkit.MAX_INPUT_BYTES:
             break
-    return llmkit.decode_text(bytes(data), "stdin")
+    return llmkit.decode_text(bytes(data), "stdin", encoding)
 
 
 def _read() -> bytes:

@@ -1,4 +1,4 @@
-"""Bytes to text, as people really save it. Nothing is replaced or skipped: what cannot be read is refused."""
+"""Bytes to text. chardet names the encoding, once for a whole input, and nothing is replaced or skipped."""
 
 import codecs
 import re
@@ -7,143 +7,194 @@ from itertools import chain
 from os import PathLike
 from pathlib import Path
 
-from llmkit.core.errors import InputError
+from llmkit.core.errors import InputError, UsageError
 from llmkit.core.notices import log
 
 MAX_INPUT_BYTES = 64 * 2**20
+BYTE_ORDER_MARK = "\ufeff"
 
-# UTF-32 first, since its little-endian mark begins with UTF-16's.
-_BOMS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-    codecs.BOM_UTF8: "utf-8",
-}
-_BINARY_SIGNATURE = re.compile(rb"%PDF-\d|PK\x03\x04|\x89PNG|\xff\xd8\xff|\x1f\x8b|GIF8[79]a")
-_CONTROL_BYTES = re.compile(rb"[\x01-\x06\x0e-\x19]")
-# Read as Windows-1252, other code pages give long runs of accents, or symbols inside words.
-_NOT_WESTERN = re.compile(r"[À-ÿ]{4}|[^\x00-\x7f]{6}|[^\W\d_][¡-¬¯-³¶¸¹¼-¿×÷ƒ†‡ˆ‰˜][^\W\d_]")
-_LINE_END = re.compile(rb"\r\n|\r|\n")
+_CHUNK_BYTES = 2**16
+_NOT_ASCII = re.compile(rb"[^\x01-\x7f]")  # A zero byte counts, since UTF-16 has one beside each ASCII letter.
+_LINE_END = re.compile(r"\r\n|\r|\n")
+_UNDECODED = re.compile("[\udc80-\udcff]")
 
 
-def read_text(path: str | PathLike[str]) -> str:
+class UndecodedLineError(InputError):
+    """A line with bytes that do not fit its stream's encoding."""
+
+    def __init__(self, line: str, cause: InputError) -> None:
+        super().__init__(str(cause))
+        self.text = _UNDECODED.sub(lambda found: f"\\x{ord(found[0]) - 0xDC00:02x}", line)
+        """The line, with those bytes spelled out."""
+
+
+def read_text(path: str | PathLike[str], encoding: str | None = None) -> str:
     """A file's text, with `\\n` line ends."""
-    return decode_text(read_bytes(path), str(path))
+    return decode_text(read_bytes(path), str(path), encoding)
 
 
 def read_bytes(path: str | PathLike[str]) -> bytes:
+    return joined(read_chunks(path))
+
+
+def read_chunks(path: str | PathLike[str]) -> Iterator[bytes]:
     try:
-        with Path(path).open("rb") as file:
-            return file.read(MAX_INPUT_BYTES + 1)
+        with Path(path).open("rb", buffering=0) as file:
+            while chunk := file.read(_CHUNK_BYTES):
+                yield chunk
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}; check the path and its permissions") from error
 
 
-def decode_text(data: bytes, name: str = "the input") -> str:
+def joined(chunks: Iterable[bytes]) -> bytes:
+    """All the bytes, or enough of them to show that the input is over the limit."""
+    data = bytearray()
+    for chunk in chunks:
+        data += chunk
+        if len(data) > MAX_INPUT_BYTES:
+            break
+    return bytes(data)
+
+
+def decode_text(data: bytes, name: str = "the input", encoding: str | None = None) -> str:
     """The text of `data`, without a byte-order mark and with `\\n` line ends. `name` is for messages."""
-    text = data.decode(detect_encoding(data, name)).removeprefix("\ufeff")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return normalised(data.decode(detect_encoding(data, name, encoding)))
 
 
-def detect_encoding(data: bytes, name: str) -> str:
-    """A codec that decodes all of `data`, and encodes the result back to the same bytes."""
-    if len(data) > MAX_INPUT_BYTES:
-        raise _too_large(name)
-    marked = _marked_encoding(data)
-    if not marked and _is_binary(data):
-        raise InputError(f"{name} is binary, not text; convert it to plain text first")
+def normalised(text: str) -> str:
+    return text.removeprefix(BYTE_ORDER_MARK).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def detect_encoding(data: bytes, name: str, encoding: str | None = None) -> str:
+    """A codec that decodes all of `data`, and leaves a byte-order mark in the text so that it is written back."""
+    require_within_limit(len(data), name)
+    codec = choose_codec(data, name, encoding)
     try:
-        data.decode(marked or "utf-8")
-    except UnicodeDecodeError as error:
-        if marked or _is_mostly_utf8(data, error):
-            raise InputError(
-                f"{name} is damaged {(marked or 'utf-8').upper()} at byte {error.start}; "
-                "save it again, or repair it with iconv -c"
-            ) from error
-        return _legacy_encoding(data, name)
-    return marked or "utf-8"
+        data.decode(codec)
+    except UnicodeError as error:
+        raise _damaged(name, codec) from error
+    return codec
 
 
-def decode_lines(chunks: Iterable[bytes]) -> Iterator[str | InputError]:
+def choose_codec(data: bytes, name: str, encoding: str | None = None) -> str:
+    """The codec for an input that begins with `data`: the one that the user named, or else chardet's."""
+    if encoding is None:
+        if not (sample := _sample(data)):
+            return "utf-8"
+        import chardet
+
+        encoding = chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)["encoding"]
+        if encoding is None:
+            raise InputError(f"{name} is binary, not text; convert it to plain text first")
+        if not encoding.lower().startswith("utf"):
+            log.warning(
+                "%s is not Unicode, and was read as %s; if that is wrong, give --encoding or save it as UTF-8",
+                name,
+                encoding,
+            )
+    codec = checked_encoding(encoding).removesuffix("-sig")
+    if codec in ("utf-16", "utf-32"):  # Under these names Python would drop the mark, and forget the byte order.
+        return f"{codec}-be" if data.startswith(BYTE_ORDER_MARK.encode(f"{codec}-be")) else f"{codec}-le"
+    return codec
+
+
+def checked_encoding(encoding: str) -> str:
+    """Python's own name for it."""
+    try:
+        "a".encode(encoding)
+    except (LookupError, ValueError) as error:
+        raise UsageError(f"there is no encoding '{encoding}'; give one such as utf-8 or windows-1250") from error
+    return codecs.lookup(encoding).name
+
+
+def require_within_limit(size: int, name: str) -> None:
+    if size > MAX_INPUT_BYTES:
+        raise InputError(f"{name} is larger than the limit of {MAX_INPUT_BYTES // 2**20} MiB; split it")
+
+
+def decode_lines(
+    chunks: Iterable[bytes], name: str = "the input", encoding: str | None = None
+) -> Iterator[str | InputError]:
     """Each line of a stream as soon as it is whole. A line that cannot be read gives its error in its place."""
-    for number, line in enumerate(_split_lines(_without_wide_characters(iter(chunks))), 1):
+    return iter(LineDecoder(chunks, name, encoding))
+
+
+class LineDecoder:
+    """The lines of a stream, whose encoding is decided at its first bytes that are not ASCII."""
+
+    def __init__(self, chunks: Iterable[bytes], name: str, encoding: str | None) -> None:
+        self._chunks, self._name, self._encoding = iter(chunks), name, encoding
+        self._codec = "utf-8"
+        self.has_byte_order_mark = False
+
+    def __iter__(self) -> Iterator[str | InputError]:
+        for number, line in enumerate(_split_lines(self._texts()), 1):
+            self.has_byte_order_mark |= number == 1 and line.startswith(BYTE_ORDER_MARK)
+            try:
+                require_within_limit(len(line), f"line {number}")
+                if _UNDECODED.search(line):
+                    raise UndecodedLineError(line, _damaged(f"line {number}", self._codec))
+            except InputError as error:
+                yield error
+            else:
+                yield line.removeprefix(BYTE_ORDER_MARK)  # Files that were joined with cat each bring their own.
+
+    def _texts(self) -> Iterator[str]:
+        line_start = b""
+        for chunk in self._chunks:
+            if self._encoding or _NOT_ASCII.search(chunk):
+                yield from self._decoded(line_start + chunk)
+                return
+            # The unfinished line is held back, since it is part of the evidence if an accent follows in it.
+            whole = max(chunk.rfind(b"\n"), chunk.rfind(b"\r")) + 1
+            if whole or len(line_start) > _CHUNK_BYTES:
+                yield (line_start + chunk[:whole]).decode("ascii")
+                line_start = b""
+            line_start += chunk[whole:]
+        yield line_start.decode("ascii")
+
+    def _decoded(self, start: bytes) -> Iterator[str]:
+        # chardet needs at least the rest of that line, and no result could be given before its end anyway.
+        while len(start) < 2 * _CHUNK_BYTES and not start.rstrip(b"\0").endswith((b"\n", b"\r")):
+            if (chunk := next(self._chunks, None)) is None:
+                break
+            start += chunk
+        # A chunk can end inside a character, and chardet knows UTF-32 only by whole ones.
+        whole = start[: len(start) - len(start) % 4] if b"\0" in start else start
+        self._codec = choose_codec(whole or start, self._name, self._encoding)
         try:
-            yield decode_text(line, f"line {number}")
-        except InputError as error:
-            yield error
+            # Bytes that do not fit the codec become surrogates, so that only their own line fails.
+            yield from codecs.iterdecode(chain([start], self._chunks), self._codec, "surrogateescape")
+        except UnicodeError as error:
+            raise _damaged(self._name, self._codec) from error
 
 
-def _too_large(name: str) -> InputError:
-    return InputError(f"{name} is larger than the limit of {MAX_INPUT_BYTES // 2**20} MiB; split it")
+def _sample(data: bytes) -> bytes:
+    """What chardet is shown: the lines that are not ASCII, since pages of English would outvote a Polish name."""
+    if b"\0" in data:  # UTF-16 and binary files have no such lines.
+        return data
+    if data.isascii():
+        return b""
+    sample = b"".join(line for line in data.splitlines(keepends=True) if not line.isascii())
+    # chardet would take a text that begins "BMW" for an image, by its first two letters.
+    return b"\n" + sample if sample[:1].isascii() else sample
 
 
-def _marked_encoding(data: bytes) -> str | None:
-    """The encoding that a byte-order mark declares, or that UTF-16's zero bytes give away."""
-    for bom, encoding in _BOMS.items():
-        if data.startswith(bom):
-            return encoding
-    even, odd = data[0:4096:2], data[1:4096:2]
-    for high, low, encoding in ((odd, even, "utf-16-le"), (even, odd, "utf-16-be")):
-        if high.count(0) * 2 > len(high) > 1 and low.count(0) * 20 < len(low):
-            return encoding
-    return None
+def _damaged(name: str, codec: str) -> InputError:
+    return InputError(f"{name} is damaged {codec.upper()}; save it again, or name its encoding with --encoding")
 
 
-def _is_binary(data: bytes) -> bool:
-    start = data[:4096]
-    return (
-        b"\0" in data or bool(_BINARY_SIGNATURE.match(data)) or len(_CONTROL_BYTES.findall(start)) > len(start) / 16 + 2
-    )
-
-
-def _is_mostly_utf8(data: bytes, error: UnicodeDecodeError) -> bool:
-    if error.reason == "unexpected end of data" and error.end - error.start > 1:
-        return True
-    text = data.decode("utf-8", "replace")
-    invalid = text.count("\ufffd")
-    return len(text) - len(text.encode("ascii", "ignore")) - invalid >= invalid
-
-
-def _legacy_encoding(data: bytes, name: str) -> str:
-    western = data.decode("cp1252", "replace")
-    if "\ufffd" not in western and not _NOT_WESTERN.search(western):
-        return "cp1252"
-    from charset_normalizer import from_bytes
-
-    guess = from_bytes(data).best()
-    if guess is None or guess.encoding.startswith("utf"):
-        raise InputError(f"{name} is in an unknown encoding; save it as UTF-8")
-    log.warning("%s is not UTF-8, and was read as %s; save it as UTF-8 if that is wrong", name, guess.encoding)
-    return guess.encoding
-
-
-def _without_wide_characters(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    """Recode UTF-16 and UTF-32 as UTF-8, so that a line end is one byte."""
-    start = b""
-    while len(start) < 4 and not start.endswith(b"\n") and (chunk := next(chunks, None)) is not None:
-        start += chunk
-    encoding = _marked_encoding(start)
-    if encoding in (None, "utf-8"):
-        yield from chain([start], chunks)
-        return
-    try:
-        for text in codecs.iterdecode(chain([start], chunks), str(encoding)):
-            yield text.encode()
-    except UnicodeDecodeError as error:
-        raise InputError(f"the input is damaged {str(encoding).upper()}; save it again as UTF-8") from error
-
-
-def _split_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    line = bytearray()
-    after_return = False
-    for chunk in filter(None, chunks):
-        *ended, rest = _LINE_END.split(chunk.removeprefix(b"\n") if after_return else chunk)
-        after_return = chunk.endswith(b"\r")
+def _split_lines(texts: Iterable[str]) -> Iterator[str]:
+    parts: list[str] = []
+    size, after_return = 0, False
+    for text in filter(None, texts):
+        *ended, rest = _LINE_END.split(text.removeprefix("\n") if after_return else text)
+        after_return = text.endswith("\r")
         for part in ended:
-            yield bytes(line + part)
-            line.clear()
-        if len(line) <= MAX_INPUT_BYTES:  # Beyond that it will be refused, so the rest need not be held.
-            line += rest
-    if line:
-        yield bytes(line)
+            yield "".join([*parts, part])
+            parts, size = [], 0
+        if size <= MAX_INPUT_BYTES:  # Beyond that it will be refused, so the rest need not be held.
+            parts.append(rest)
+            size += len(rest)
+    if size:
+        yield "".join(parts)

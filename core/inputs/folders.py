@@ -1,4 +1,4 @@
-"""Finding and reading the notes and transcripts in a folder."""
+"""Finding the notes, transcripts and mail in a folder."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,25 +7,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from llmkit.core.errors import InputError, UsageError
-from llmkit.core.inputs.decoding import decode_text, read_bytes, read_text
-from llmkit.core.inputs.document import Document
+from llmkit.core.inputs.decoding import normalised, read_bytes, read_chunks, read_text
+from llmkit.core.inputs.mail.mailboxes import is_in_maildir, is_mbox
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
 MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdown", ".mdx")
-SUFFIXES = (*MARKDOWN_SUFFIXES, ".txt", ".text", ".rst", ".org", ".srt", ".vtt", ".eml")
+SUFFIXES = (*MARKDOWN_SUFFIXES, ".txt", ".text", ".rst", ".org", ".srt", ".vtt", ".sbv", ".lrc", ".eml", ".mbox")
+_DATA_SUFFIXES = (".json", ".json3", ".tsv", ".csv")  # These are transcripts only sometimes.
 _Rules = Sequence[tuple[str, "GitIgnoreSpec"]]
 """Patterns, each with the path of the folder being listed as those patterns see it. The last match decides."""
-
-
-def read_document(path: str | PathLike[str]) -> Document:
-    data = read_bytes(path)
-    if Path(path).suffix.lower() == ".eml":
-        from llmkit.core.inputs.mail import read_mail
-
-        return read_mail(data, str(path))
-    return Document(decode_text(data, str(path)))
 
 
 def find_documents(folder: str | PathLike[str], exclude: Sequence[str] = ()) -> Iterator[str | InputError]:
@@ -33,7 +25,41 @@ def find_documents(folder: str | PathLike[str], exclude: Sequence[str] = ()) -> 
 
     Hidden names are skipped, and so is what a `.gitignore` or an `exclude` pattern names.
     """
-    return (found if isinstance(found, InputError) else found.path for found in walk(folder, SUFFIXES, exclude))
+    for found in walk(folder, ("",), exclude):
+        if isinstance(found, InputError):
+            yield found
+        elif found.name.lower().endswith(SUFFIXES) or _is_mail(found.path) or _is_lone_transcript(found.path):
+            yield found.path
+
+
+def _is_mail(path: str) -> bool:
+    """A Maildir's messages and Thunderbird's mailboxes have no suffix to tell them by."""
+    if is_in_maildir(path):
+        return True
+    if Path(path).suffix:
+        return False
+    try:
+        return is_mbox(next(read_chunks(path), b""))
+    except InputError:
+        return False
+
+
+def _is_lone_transcript(path: str) -> bool:
+    """Whisper writes each transcript in five formats, so its JSON and TSV count only without the others."""
+    file = Path(path)
+    suffix = file.suffix.lower()
+    if suffix not in _DATA_SUFFIXES:
+        return False
+    preferred = (".txt", ".srt", ".vtt", *_DATA_SUFFIXES[: _DATA_SUFFIXES.index(suffix)])
+    if any(file.with_suffix(other).exists() for other in preferred):
+        return False
+    from llmkit.core.inputs.formats import read_transcript
+
+    try:
+        # Only the structure matters here, and it is the same in every encoding that ASCII is part of.
+        return read_transcript(normalised(read_bytes(path).decode(errors="replace"))) is not None
+    except InputError:
+        return False
 
 
 def walk(

@@ -60,6 +60,9 @@ class Anywhere(Section):
     other_labels: Pattern = NO_PATTERN
     done_prefixes: Pattern = NO_PATTERN
     done_suffixes: Pattern = NO_PATTERN
+    forward_prefixes: Words = NO_WORDS
+    forward_words: Words = NO_WORDS
+    list_footer: Pattern = NO_PATTERN
 
 
 class Grammar(Section):

@@ -44,7 +44,7 @@ def detect(keys: Iterable[str], default: Language | None = None) -> Language:
     """The language whose common words occur most among `keys`, which are lower case. The default wins a tie."""
     default = default or fallback()
     words = list(keys)
-    candidates = dict.fromkeys([default, fallback(), *languages().values()])
+    candidates = dict.fromkeys([default, fallback(), *(each for each in languages().values() if each.signs)])
     counts = {language: sum(word in language.signs.words for word in words) for language in candidates}
     best = max(counts, key=lambda language: counts[language])
     return best if counts[best] else _by_letters(words, default)
@@ -59,3 +59,9 @@ def _by_letters(keys: list[str], default: Language) -> Language:
         if 2 * sum(bool(language.signs.letters.search(word)) for word in foreign) > len(foreign):
             return language
     return UNKNOWN
+
+
+def is_person(label: str) -> bool:
+    """Whether a label before a colon can be someone's name, unlike `Note` or `TODO`."""
+    known = anywhere()
+    return not any(pattern.fullmatch(label) for pattern in (known.todo_labels, known.done_labels, known.other_labels))

@@ -2,13 +2,13 @@
 
 import re
 
-from llmkit.core.inputs.layout import blocks
+from llmkit.core.inputs.edits import Edit, applied
+from llmkit.core.inputs.markdown.reader import read_markdown
 
 _POSSIBLE_TAG = re.compile(r"(?<!\S)#\w")
 _TAG = re.compile(
     r"""
-    `[^`]*` | \[\[[^][]*\]\] | <[^<>]*>            # Code, wiki links and HTML are matched only to pass over them.
-    | (?<!\S)\#
+    (?<!\S)\#
       (?!(?=[a-f]*\d)(?:[\da-f]{3}){1,2}\b)        # Three or six hex digits, not all letters, are a colour.
       (?P<tag>[\w/-]*[^\W\d][\w/-]*)               # A number alone is no tag.
     """,
@@ -20,7 +20,7 @@ def inline_tags(body: str) -> list[str]:
     if not _POSSIBLE_TAG.search(body):  # Most notes have none, and then the Markdown need not be parsed.
         return []
     tags = []
-    for block in blocks(body):
-        for start, end in block.spans:
-            tags += [found["tag"].strip("/") for found in _TAG.finditer(body[start:end]) if found["tag"]]
+    for passage in read_markdown(body, (0, len(body))):
+        prose = applied(passage.text, (Edit(*literal) for literal in passage.literals))
+        tags += [tag.strip("/") for tag in _TAG.findall(prose)]
     return tags

@@ -16,10 +16,8 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import llmkit
 from llmkit.core.inputs.front_matter.note import Note
-from llmkit.core.inputs.layout import blocks
-from llmkit.core.inputs.mail import read_mail
 from llmkit.core.jobs.cleanup import rules
-from llmkit.core.jobs.cleanup.words import Passage
+from llmkit.core.jobs.cleanup.words import changes, split_words
 from llmkit.core.jobs.tasks import dates, evidence
 from llmkit.core.jobs.tasks.candidates import candidates
 from llmkit.core.jobs.tasks.phrasing import Phrasing
@@ -31,10 +29,11 @@ from llmkit.core.plan.footprint import Workload
 from llmkit.core.plan.header import parse_header
 from llmkit.core.plan.memory import Shape
 from llmkit.core.plan.planner import Planner
-from support import tiny
+from support import formats, tiny
 
 FOLDER = Path(tempfile.mkdtemp())
 TENSORS = json.dumps({"a": {"dtype": "F32", "shape": [2, 2], "data_offsets": [0, 16]}}).encode()
+SAID = [("Ann Lee", "Um, we we pay the"), ("bo-k", "café, uh, by Friday.")]
 TOKENS = [
     b"\xff" * 8,
     bytes(8),
@@ -72,19 +71,29 @@ def front_matter(data):
     assert isinstance(inline_tags(note.body), list) and note.add_tags(["new", "a: b"])
 
 
+def mail(data):
+    (FOLDER / "m.eml").write_bytes(data)
+    use(llmkit.read_document(FOLDER / "m.eml"))
+
+
 def prose(data):
-    text = llmkit.decode_text(data)
-    for block in blocks(text):
-        passage = Passage(text, block)
-        assert passage.render() == text[passage.start : passage.end]
-        rules.drop_fillers(words := list(passage.words), lexicon.fallback())
+    use(llmkit.Document(llmkit.decode_text(data)))
+
+
+def use(document):
+    edits = []
+    for passage in document.passages:
+        said = split_words(passage.text, passage.literals)
+        assert not list(changes(passage.text, said))
+        rules.drop_fillers(words := list(said), lexicon.fallback())
         rules.drop_stutters(words, lexicon.fallback())
-        assert passage.render().count("-->") >= sum(word.gap.count("-->") for word in passage.words)
-    for found in candidates(text):
-        assert found.quote in text
-        phrasing = Phrasing.of(found.quote)
-        evidence.question(found.quote, phrasing, in_meeting=False), phrasing.owner(found.quote, None)
-        if due := dates.find_due(found.quote, phrasing.language):
+        edits += document.place(passage, changes(passage.text, said))
+    assert document.to_bytes(edits) is not None and len(document.edited(edits)) <= len(document.text) + 2 * len(edits)
+    for found in candidates(document.passages):
+        assert document.quote(found.passage, found.start, found.end)
+        phrasing = Phrasing.of(found.text)
+        evidence.question(found.text, phrasing, in_meeting=False), phrasing.owner(found.text, None)
+        if due := dates.find_due(found.text, phrasing.language):
             dates.due_date(due, dates.date(2026, 1, 31))
 
 
@@ -102,12 +111,9 @@ SEEDS = {
         b"1\n00:00:01,000 --> 00:00:02,000\n<i>Um, so we, uh,</i>\n\n2\n00:00:02,000 --> 00:00:03,000\n- we go.\n",
         b"WEBVTT\n\n00:01.000 --> 00:02.000\n<v A>Uh, the the end.\n",
         b"# To do\n- [ ] Bo will pay by 30/1, the 31st or 2 Feb in 9 years.\n> A: um `x` [a](b)\n",
+        *(write(SAID).encode() for write in formats.TEXTS.values()),
     ],
-    (lambda data: read_mail(data, "mail")): [
-        b"From: A <a@b.c>\nDate: 1 May 2026 10:00 +0000\nContent-Type: multipart/mixed; boundary=x\n\n--x\n"
-        b"Content-Type: text/html; charset=utf-8\nContent-Transfer-Encoding: quoted-printable\n\n"
-        b"<p>H=C3=A9</p>\n--x--\n"
-    ],
+    mail: [write(SAID) for write in formats.MAILS.values()],
 }
 
 

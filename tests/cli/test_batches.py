@@ -96,7 +96,7 @@ def test_a_table_comes_back_as_it_was_saved_with_new_columns(separator, encoding
 
 def test_a_bad_row_is_marked_and_a_missing_column_is_named():
     outcome = llmkit("cleanup", "--csv", "--json", stdin='id,text\na,Hi.,there\nb,Fine.\nc,"open')
-    assert [(record["id"], "error" in record) for record in outcome.records] == [("a", True), ("b", False), (3, True)]
+    assert [(record["id"], "error" in record) for record in outcome.records] == [("a", True), ("b", False), ("c", True)]
     assert llmkit("cleanup", "--csv", stdin="name,body\nx,Hi.").fails(2, "no column 'text'", "--template")
 
 

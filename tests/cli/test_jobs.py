@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from support import formats
 from support.command import llmkit
 
 
@@ -49,11 +50,60 @@ def test_diff_marks_what_went():
 def test_the_output_folder_mirrors_the_input_and_never_overwrites_it():
     Path("in/b.txt").unlink()
     assert llmkit("cleanup", "in", "--output-dir", "out").out == ""
-    assert Path("out/a.txt").read_text() == "The café is shut.\n" and Path("out/sub/c.md").exists()
-    assert llmkit("cleanup", "in/a.txt", "--output-dir", "in").fails(2, "overwrite")
+    assert Path("out/a.txt").read_bytes() == "The café is shut.\r\n".encode("cp1252")
+    assert Path("out/sub/c.md").read_bytes() == "- [ ] @kim pay rent by 2026-06-01\n".encode("utf-16")
+    assert llmkit("cleanup", "in/a.txt", "-q", "--output-dir", "in").fails(2, "overwrite")
 
 
 @pytest.mark.parametrize("command", ["cleanup", "extract-tasks", "decompose", "tags"])
 def test_empty_input_gives_an_empty_result(command):
     outcome = llmkit(command, stdin=" \n")
     assert (outcome.code, outcome.out, outcome.err) == (0, "", "")
+
+
+def test_one_file_keeps_its_line_ends_on_stdout():
+    said, meant = (formats.zoom_vtt([("bo-k", words)]).replace("\n", "\r\n") for words in ("Um, hi.", "Hi."))
+    assert llmkit("cleanup", stdin=said).out == meant
+
+
+def test_a_code_page_gets_a_notice_and_can_be_named():
+    detected = llmkit("cleanup", stdin="Proszę wysłać umowę jeszcze dziś.".encode("cp1250"))
+    assert detected.out == "Proszę wysłać umowę jeszcze dziś.\n" and "stdin is not Unicode" in detected.err
+    for form in ([], ["--lines"]):
+        named = llmkit("cleanup", "--encoding", "mac-roman", *form, stdin="Köln.".encode("mac-roman"))
+        assert (named.out, named.err) == ("Köln.\n", "")
+        assert llmkit("cleanup", "--encoding", "klingon", *form, stdin="Hi.").fails(2, "no encoding 'klingon'")
+
+
+@pytest.mark.parametrize("command", ["cleanup", "extract-tasks", "tags"])
+def test_data_is_refused_by_name(command):
+    Path("a.json").write_text('{"um": "call the the bank"}')
+    assert llmkit(command, "a.json").fails(2, "a.json is JSON")
+
+
+def mailbox(*bodies):
+    return b"".join(b"From z Mon May  4 09:12:00 2026\n" + formats.mail([("", body)]) + b"\n" for body in bodies)
+
+
+def test_each_message_of_a_mailbox_is_an_input():
+    Path("a.mbox").write_bytes(mailbox("- [ ] pay the rent", "- [ ] call the bank"))
+    records = llmkit("extract-tasks", "--json", "a.mbox").records
+    assert [(record["id"], record["tasks"][0]["task"]) for record in records] == [
+        ("a.mbox#1", "Pay the rent"),
+        ("a.mbox#2", "Call the bank"),
+    ]
+
+
+def test_mail_is_written_back_as_mail():
+    Path("mail").mkdir()
+    Path("mail/a.mbox").write_bytes(mailbox("Um, one.", "Two uh three."))
+    Path("mail/b.eml").write_bytes(formats.mail([("", "Um, four.")]))
+    assert llmkit("cleanup", "mail", "--output-dir", "out").code == 0
+    assert Path("out/a.mbox").read_bytes() == mailbox("One.", "Two three.")
+    assert Path("out/b.eml").read_bytes() == formats.mail([("", "Four.")])
+    assert Path("out/b.txt").read_text() == "Four.\n"
+
+
+def test_a_folder_with_nothing_to_read_says_so():
+    Path("empty").mkdir()
+    assert "empty holds no notes" in llmkit("cleanup", "empty").err

@@ -62,6 +62,12 @@ class Note:
         """With `\\n` line ends."""
         return self.text[self._body_start :].replace("\r\n", "\n").replace("\r", "\n")
 
+    @property
+    def content(self) -> str:
+        """What it is about. Its tags are no part of this, so writing them does not make it a new note."""
+        body = self.body.strip()
+        return f"# {self.title}\n\n{body}" if self.title else body
+
     def add_tags(self, tags: Sequence[str]) -> Edit:
         edit = self._first_valid_edit(self._additions(tags), expected_tags=[*self.tags, *tags])
         if edit is None:

@@ -1,7 +1,5 @@
 """Taking words out of a sentence, and mending the punctuation around the hole."""
 
-import re
-
 from llmkit.core.jobs.cleanup.words import MARKS, Reason, Word
 from llmkit.core.language import lexicon
 from llmkit.core.language.language import Grammar, Language
@@ -49,12 +47,12 @@ def _needs_comma(words: list[Word], at: int, grammar: Grammar) -> bool:
 
 
 def _keep_brackets(gone: list[Word], before: Word | None, after: Word | None) -> None:
-    """A quote, bracket or tag that opened or closed on a dropped word still has its partner elsewhere."""
+    """A quote or bracket that opened or closed on a dropped word still has its partner elsewhere."""
     opened: list[str] = []
     for word in gone:
-        opened += re.findall(r"<[^>]*>|\{[^}]*\}|\S", word.lead)
-        for closer in re.findall(r"<[^>]*>|\S", word.trail):
-            if opened and (_PAIRS.get(opened[-1]) == closer or (opened[-1][0] == "<" and closer.startswith("</"))):
+        opened += word.lead
+        for closer in word.trail.replace(" ", ""):
+            if opened and _PAIRS.get(opened[-1]) == closer:
                 opened.pop()
             elif before and closer not in MARKS:
                 before.trail += closer

@@ -1,18 +1,20 @@
 """Cleaning up speech. Rules do what is mechanical; the model only chooses among readings of the input's own words."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from llmkit.core.engine.engine import Engine
 from llmkit.core.inputs.document import Document
-from llmkit.core.inputs.layout import Block, blocks, is_subtitles
+from llmkit.core.inputs.edits import Edit
+from llmkit.core.inputs.passage import Passage
 from llmkit.core.jobs.cleanup import corrections, cues, rules
 from llmkit.core.jobs.cleanup.corrections import Reading
 from llmkit.core.jobs.cleanup.cues import Cue
 from llmkit.core.jobs.cleanup.dropping import drop
 from llmkit.core.jobs.cleanup.punctuation import punctuate
+from llmkit.core.jobs.cleanup.removals import Removal, removals
 from llmkit.core.jobs.cleanup.rewrite import rewrite
-from llmkit.core.jobs.cleanup.words import Passage, Removal, Word
+from llmkit.core.jobs.cleanup.words import Word, changes, split_words
 from llmkit.core.jobs.few_shot import FewShot
 from llmkit.core.jobs.job import Job, Steps, gather
 from llmkit.core.language import lexicon
@@ -23,12 +25,15 @@ _MOST_READINGS = 5
 _HOPELESS = 6.0  # A reading this far behind on the rules' evidence is not worth the model's time.
 _SCORED_WORDS = 6  # Further after the cue, the model only copies, and the readings score alike.
 _OPENING_WORDS = 8
+_TELLING_CHARACTERS = 20_000
 
 
 @dataclass(frozen=True)
 class Cleaned:
     text: str
     removed: tuple[Removal, ...] = ()
+    edits: tuple[Edit, ...] = field(default=(), repr=False, compare=False)
+    """What makes `text` of the input, for `Document.to_bytes`."""
 
 
 class Cleanup(Job[Cleaned]):
@@ -37,34 +42,32 @@ class Cleanup(Job[Cleaned]):
         self.rewrite = rewrite
 
     def steps(self, engine: Engine, document: Document) -> Steps[Cleaned]:
-        text = document.text
-        if not text.strip():
+        if not document.text.strip():
             return Cleaned("")
-        language = lexicon.detect(text[:20_000].lower().split())
-        rewords = self.rewrite and not is_subtitles(text)
-        passages = yield from gather(_clean(engine, text, block, language, rewords) for block in blocks(text))
-        parts: list[str] = []
-        position = 0
-        for start, end, cleaned in passages:
-            parts += (text[position:start], cleaned.text)
-            position = end
-        return Cleaned("".join([*parts, text[position:]]), tuple(r for *_, c in passages for r in c.removed))
+        # A table's cells are data more often than speech.
+        passages = [passage for passage in document.passages if passage.kind != "row"]
+        language = lexicon.detect(document.prose[:_TELLING_CHARACTERS].lower().split())
+        results = yield from gather(self._clean(engine, document, passage, language) for passage in passages)
+        edits = sorted(edit for own, _ in results for edit in own)
+        removed = sorted((removal for _, own in results for removal in own), key=lambda removal: removal.start)
+        return Cleaned(document.edited(edits), tuple(removed), tuple(edits))
 
-
-def _clean(
-    engine: Engine, text: str, block: Block, language: Language, rewords: bool
-) -> Steps[tuple[int, int, Cleaned]]:
-    passage = Passage(text, block)
-    language = lexicon.detect((word.key for word in passage.words), default=language)
-    words = list(passage.words)
-    rules.drop_fillers(words, language)
-    groups = yield from gather(_correct(group, language) for group in _sentence_groups(words, language))
-    words = [word for group in groups for word in group]
-    yield from punctuate(engine, words, needs_end=block.kind == "paragraph", language=language)
-    cleaned = passage.render()
-    if rewords and block.kind != "heading":
-        cleaned = yield from rewrite(engine, cleaned, language)
-    return passage.start, passage.end, Cleaned(cleaned, tuple(passage.removals()))
+    def _clean(
+        self, engine: Engine, document: Document, passage: Passage, default: Language
+    ) -> Steps[tuple[list[Edit], list[Removal]]]:
+        said = split_words(passage.text, passage.literals)
+        language = lexicon.detect((word.key for word in said), default)
+        words = list(said)
+        rules.drop_fillers(words, language)
+        groups = yield from gather(_correct(group, language) for group in _sentence_groups(words, language))
+        words = [word for group in groups for word in group]
+        if passage.kind != "fragment":
+            yield from punctuate(engine, words, needs_end=passage.kind in ("paragraph", "speech"), language=language)
+        if self.rewrite and passage.kind not in ("heading", "fragment"):
+            edits = yield from rewrite(engine, document, passage, said, language)
+        else:
+            edits = list(changes(passage.text, said))
+        return document.place(passage, edits), list(removals(document.text, passage, said))
 
 
 def _sentence_groups(words: list[Word], language: Language) -> Iterator[list[Word]]:

@@ -1,8 +1,13 @@
 """Free rewording for grammar, one sentence at a time, so that no sentence can vanish."""
 
 import re
+from collections.abc import Iterator
 
 from llmkit.core.engine.engine import Engine
+from llmkit.core.inputs.document import Document
+from llmkit.core.inputs.edits import Edit, edited_part
+from llmkit.core.inputs.passage import Passage
+from llmkit.core.jobs.cleanup.words import Word, changes
 from llmkit.core.jobs.few_shot import FewShot
 from llmkit.core.jobs.job import Steps, gather
 from llmkit.core.language import lexicon
@@ -15,16 +20,44 @@ from llmkit.core.sampling import Sampling
 _PIECE_TOKENS = 128
 
 
-def rewrite(engine: Engine, text: str, language: Language) -> Steps[str]:
+def rewrite(
+    engine: Engine, document: Document, passage: Passage, words: list[Word], language: Language
+) -> Steps[list[Edit]]:
+    """The passage's edits: a new wording for each sentence that can take one, and the cleaning of the others."""
+    parts = yield from gather(_sentence_edits(engine, document, passage, each, language) for each in _sentences(words))
+    return [edit for part in parts for edit in part]
+
+
+def _sentences(words: list[Word]) -> Iterator[list[Word]]:
+    start = 0
+    for end, word in enumerate(words, 1):
+        if (word.ends_sentence and not word.dropped) or end == len(words):
+            yield words[start:end]
+            start = end
+
+
+def _sentence_edits(
+    engine: Engine, document: Document, passage: Passage, words: list[Word], language: Language
+) -> Steps[list[Edit]]:
+    edits = list(changes(passage.text, words))
+    start, end = words[0].outer[0], words[-1].outer[1]
+    if not document.is_plain(passage, start, end):  # Code, emphasis and cues must keep their words.
+        return edits
+    cleaned = " ".join(edited_part(passage.text, start, end, edits).split())
+    text = yield from _rewrite(engine, cleaned, language)
+    return edits if text == cleaned else [Edit(start, end, text)]
+
+
+def _rewrite(engine: Engine, text: str, language: Language) -> Steps[str]:
     prompt, grammar = FewShot.load("rewrite"), lexicon.grammar(language)
     cut = prompt.cutter(engine, most=_PIECE_TOKENS, reply=16, copies=3)
     pieces = (piece for sentence in sentences(text) for piece in cut(sentence))
-    reworded = yield from gather(_reword(engine, prompt, piece, grammar) for piece in pieces)
-    return "".join(reworded)
+    results = yield from gather(_reword(engine, prompt, piece, grammar) for piece in pieces)
+    return "".join(results)
 
 
 def _reword(engine: Engine, prompt: FewShot, piece: str, grammar: Grammar) -> Steps[str]:
-    if not piece.strip() or re.search(r"[`<\[]|://|\n>", piece):  # Code and markup must survive.
+    if not piece.strip():
         return piece
     sampling = Sampling(max_tokens=2 * engine.tokenizer.count(piece) + 16, stop=["\n"])
     replies: list[Completion] = yield [prompt.request(" ".join(piece.split()), sampling=sampling)]

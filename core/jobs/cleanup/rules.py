@@ -1,22 +1,25 @@
 """What can be taken out without judgement: fillers, stutters and false starts that hold no content."""
 
-from llmkit.core.inputs.layout import Block
+from collections.abc import Iterable
+
+from llmkit.core.inputs.edits import applied
+from llmkit.core.inputs.passage import Span
 from llmkit.core.jobs.cleanup.dropping import drop
 from llmkit.core.jobs.cleanup.fillers import filler_length
 from llmkit.core.jobs.cleanup.stutters import LONGEST_REPEAT, false_start_length, repeat_length
-from llmkit.core.jobs.cleanup.words import Passage, Word
+from llmkit.core.jobs.cleanup.words import Word, changes, split_words
 from llmkit.core.language import lexicon
 from llmkit.core.language.language import Language
 
 
-def tidied(text: str, default: Language | None = None) -> str:
+def tidied(text: str, default: Language | None = None, literals: Iterable[Span] = ()) -> str:
     """One sentence on one line, without its fillers and stutters. `default` is its language if it shows none."""
-    passage = Passage(text, Block([(0, len(text))]))
-    words = list(passage.words)
+    said = split_words(text, literals)
+    words = list(said)
     language = lexicon.detect((word.key for word in words), default)
     drop_fillers(words, language)
     drop_stutters(words, language)
-    return " ".join(passage.render().split())
+    return " ".join(applied(text, changes(text, said)).split())
 
 
 def drop_fillers(words: list[Word], language: Language) -> None:

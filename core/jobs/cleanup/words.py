@@ -7,7 +7,8 @@ from functools import cache
 from typing import Literal
 from unicodedata import normalize
 
-from llmkit.core.inputs.layout import Block
+from llmkit.core.inputs.edits import Edit, applied
+from llmkit.core.inputs.passage import Span
 from llmkit.core.language import lexicon
 from llmkit.core.language.sentences import ends_sentence
 from llmkit.core.language.spelling import capitalised
@@ -16,18 +17,16 @@ Reason = Literal["filler", "repeat", "false_start", "correction"]
 SPACELESS = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 MARKS = ".,;:!?…—–-。，、！？；："
 _CLOSERS = "\"'”’)]}»」』）*_~"
-_TAG = r"<[^<>\n]{1,80}>|\{\\[^{}\n]{1,40}\}"
-_LITERAL = r"`+[^`\n]+`+|!?\[\[[^\]\n]{1,200}\]\]|!?\[[^\]\n]{0,200}\]\([^)\s]{0,999}\)|\w{2,9}://\S*[\w/]"
+_STAND_IN = "\ufffc"  # For each character of a literal, so that no space or mark in it cuts it.
 
 
 @cache
 def _word_pattern(filler: str) -> re.Pattern[str]:
     """A word and the punctuation on each side. In a script without spaces, a `filler` is a word of its own."""
     return re.compile(
-        rf"""(?P<lead>(?:(?!{_LITERAL})(?:{_TAG}|["'“‘(\[«「『（¿¡*_~])){{0,9}})
-        (?P<body>{_LITERAL}|(?-x:{filler})|
-            (?:(?!(?-x:{filler})|{_TAG}|\.\.\.|--|,(?=[^\W\d]))[^\s…—。，、！？；：])+|\S)
-        (?P<trail>(?:{_TAG}|[{re.escape(MARKS + _CLOSERS)}]|[ ](?=(?:[-–—?!:;,]|--)(?:\s|$)))*)""",
+        rf"""(?P<lead>["'“‘(\[«「『（¿¡*_~]{{0,9}})
+        (?P<body>(?-x:{filler})|(?:(?!(?-x:{filler})|\.\.\.|--|,(?=[^\W\d]))[^\s…—。，、！？；：])+|\S)
+        (?P<trail>(?:[{re.escape(MARKS + _CLOSERS)}]|[ ](?=(?:[-–—?!:;,]|--)(?:\s|$)))*)""",
         re.VERBOSE,
     )
 
@@ -36,8 +35,9 @@ def _word_pattern(filler: str) -> re.Pattern[str]:
 class Word:
     start: int
     end: int
-    gap: str
-    """What stands between this word and the one before: a space, a line end, a subtitle's times."""
+    """Where its `text` stood, between its `lead` and its `trail`."""
+    outer: Span
+    """Where it stood with them."""
     lead: str
     text: str
     trail: str
@@ -49,7 +49,7 @@ class Word:
     @property
     def mark(self) -> str:
         """The punctuation after it, without quotes and brackets."""
-        return "".join(character for character in re.sub(_TAG, "", self.trail) if character in MARKS)
+        return "".join(character for character in self.trail if character in MARKS)
 
     @property
     def ends_sentence(self) -> bool:
@@ -64,8 +64,7 @@ class Word:
         )
 
     def set_mark(self, mark: str) -> None:
-        closers = "".join(part for part in re.findall(rf"{_TAG}|\S", self.trail) if part not in MARKS)
-        self.trail = mark + closers if closers.startswith("<") else closers + mark
+        self.trail = "".join(character for character in self.trail if character not in MARKS + " ") + mark
 
     def capitalise(self) -> None:
         if self.is_plain:
@@ -87,55 +86,39 @@ def phrase_length(words: list[Word], at: int, phrases: Iterable[str]) -> int:
     return longest
 
 
-@dataclass(frozen=True)
-class Removal:
-    """Words that were taken out, and their place in the input, in characters."""
-
-    text: str
-    start: int
-    end: int
-    reason: Reason
-
-
-class Passage:
-    def __init__(self, source: str, block: Block) -> None:
-        self.words: list[Word] = []
-        self.start = self.end = block.spans[0][0]
-        self._source = source
-        pattern = _word_pattern(lexicon.anywhere().unspaced_fillers.source)
-        for start, end in block.spans:
-            for found in pattern.finditer(source, start, end):
-                body = found["body"]
-                text = body if re.fullmatch(_LITERAL, body) else body.rstrip(MARKS + _CLOSERS) or body
-                trail, at = body[len(text) :] + found["trail"], found.start("body")
-                gap, key = source[self.end : found.start()], normalize("NFC", text).lower().replace("’", "'")
-                self.words.append(Word(at, at + len(text), gap, found["lead"], text, trail, key))
-                self.end = found.end()
-
-    def render(self) -> str:
-        parts: list[str] = []
-        gaps: list[str] = []
-        for word in self.words:
-            gaps.append(word.gap)
-            if not word.dropped:
-                parts += (_close_up(gaps, first=not parts), word.lead, word.text, word.trail)
-                gaps = []
-        return "".join(parts + [gap for gap in gaps if "-->" in gap])
-
-    def removals(self) -> Iterator[Removal]:
-        run: list[Word] = []
-        for word in [*self.words, None]:
-            if run and (not word or not word.dropped or "\n" in word.gap):
-                reasons = [dropped.dropped for dropped in run if dropped.dropped]
-                reason = "correction" if "correction" in reasons else reasons[0]
-                yield Removal(self._source[run[0].start : run[-1].end], run[0].start, run[-1].end, reason)
-                run = []
-            if word and word.dropped:
-                run.append(word)
+def split_words(text: str, literals: Iterable[Span] = ()) -> list[Word]:
+    """A literal, such as a link, is one word or a part of one."""
+    masked = applied(text, (Edit(start, end, _STAND_IN * (end - start)) for start, end in literals))
+    words = []
+    for found in _word_pattern(lexicon.anywhere().unspaced_fillers.source).finditer(masked):
+        start = found.start("body")
+        end = start + len(found["body"].rstrip(MARKS + _CLOSERS) or found["body"])
+        key = normalize("NFC", text[start:end]).lower().replace("’", "'")
+        words.append(Word(start, end, found.span(), found["lead"], text[start:end], text[end : found.end()], key))
+    return words
 
 
-def _close_up(gaps: list[str], *, first: bool) -> str:
-    """One gap in place of those around dropped words. Every subtitle cue stays, and so does a line end."""
-    if cues := [gap for gap in gaps if "-->" in gap]:
-        return "".join(cues)
-    return gaps[0] if first else max(gaps, key=lambda gap: ("\n" in gap, bool(gap)))
+def changes(text: str, words: Iterable[Word]) -> Iterator[Edit]:
+    """What has been done to the words of `text`, as edits that touch no character needlessly."""
+    for word in words:
+        first, last = word.outer
+        if word.dropped:
+            yield Edit(first, last)
+            continue
+        if word.text != text[word.start : word.end]:  # Only its case can differ.
+            pairs = enumerate(zip(text[word.start : word.end], word.text, strict=True), word.start)
+            yield from (Edit(at, at + 1, new) for at, (old, new) in pairs if old != new)
+        if word.lead != text[first : word.start]:  # It can only have gained a dropped word's bracket.
+            yield Edit(first, first, word.lead[: len(word.lead) - (word.start - first)])
+        if word.trail != (trail := text[word.end : last]):
+            yield from _trail_changes(word.end, trail, word.trail)
+
+
+def _trail_changes(start: int, old: str, new: str) -> Iterator[Edit]:
+    shared = 0
+    while shared < min(len(old), len(new)) and old[shared] == new[shared]:
+        shared += 1
+    if old[shared:]:
+        yield Edit(start + shared, start + len(old))
+    if new[shared:]:  # Inserted and not put in the old one's place, which can be past a cue's end.
+        yield Edit(start + shared, start + shared, new[shared:])

@@ -61,7 +61,7 @@ class Tags(Job[Tagged]):
         self.max_tags = max_tags
 
     def steps(self, engine: Engine, document: Document) -> Steps[Tagged]:
-        if not (text := document.text.strip()):
+        if not (text := document.content.strip()):
             return Tagged()
         priors = document.priors if isinstance(document, Shortlisted) else dict.fromkeys(self.vocabulary or (), 0.0)
         counts = dict(zip(priors, tag_names.Mentions(priors).count(text), strict=True))

@@ -1,58 +1,64 @@
-"""Cutting a text into the stretches that may each hold one task. Every one is a verbatim part of the text."""
+"""Cutting passages into the stretches that may each hold one task."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Literal
 
-from llmkit.core.inputs.layout import Block, blocks
+from llmkit.core.inputs.passage import Passage, Span, State
 from llmkit.core.jobs.tasks.phrasing import Phrasing
 from llmkit.core.language import lexicon
 from llmkit.core.language.chunking import split
 from llmkit.core.language.language import Language
-from llmkit.core.language.sentences import sentences
 
 _MOST_CHARACTERS = 480
-_TICKED = re.compile(r"~~.*~~\W*$|[✓✔✅☑]|.*[✓✔✅]\W*$", re.DOTALL)
+_TICKED = re.compile(r"[✓✔✅☑]|.*[✓✔✅]\W*$", re.DOTALL)
 
 
 @dataclass(frozen=True)
 class Candidate:
-    quote: str
-    speaker: str | None = None
-    marked: Literal["open", "done", None] = None
+    passage: Passage
+    start: int
+    end: int
+    marked: State | None = None
     """What a checkbox, a label or a heading already says about it."""
-    in_list: bool = False
+
+    @property
+    def text(self) -> str:
+        return self.passage.text[self.start : self.end]
+
+    @property
+    def literals(self) -> list[Span]:
+        inside = (span for span in self.passage.literals if self.start <= span[0] and span[1] <= self.end)
+        return [(start - self.start, end - self.start) for start, end in inside]
+
+    @property
+    def labelled_speaker(self) -> str | None:
+        """The person whose name stands in front of it, rather than the author of the whole."""
+        return self.passage.speaker if self.passage.label and lexicon.is_person(self.passage.label) else None
 
 
-def candidates(text: str, default: Language | None = None) -> Iterator[Candidate]:
+def candidates(passages: Iterable[Passage], default: Language | None = None) -> Iterator[Candidate]:
     """`default` is the language of a sentence that shows none."""
-    section: Literal["open", "done", None] = None
-    for block in blocks(text):
-        prose = " ".join(text[start:end] for start, end in block.spans).strip()
-        if block.kind == "heading" or (block.kind == "paragraph" and (not prose or prose.endswith(":"))):
-            section = _labelled(prose.strip(":*_ ") or block.speaker or "")
-            if section or block.kind == "heading":
+    section: State | None = None
+    for passage in passages:
+        is_running_text = passage.kind in ("paragraph", "speech", "fragment")
+        if passage.kind == "heading" or (is_running_text and passage.text.endswith(":")):
+            section = _labelled(passage.text.strip(": "))
+            if section or passage.kind == "heading":
                 continue
-        elif block.kind == "paragraph" and not block.speaker:
+        elif passage.kind == "row":
+            continue
+        elif passage.kind == "speech" or (is_running_text and not passage.label):
             section = None
-        label = block.speaker or ""
-        speaker = None if _labelled(label) or lexicon.anywhere().other_labels.fullmatch(label) else block.speaker
-        marked = _checkbox(block.marker) or _labelled(label) or section
-        for stretch in _stretches(text, block):
-            parts = [stretch] if marked else _clauses(stretch, default)
-            for quote in (piece.strip() for part in parts for piece in split(part, _MOST_CHARACTERS, len)):
-                if re.search(r"[^\W\d]", quote):
-                    yield Candidate(quote, speaker, "done" if _is_done(quote) else marked, block.kind == "item")
+        marked = passage.state or _labelled(passage.label or "") or section
+        for span in _lines(passage) if marked else _clauses(passage, default):
+            for start, end in _short_parts(passage.text, span):
+                text = passage.text[start:end]
+                if re.search(r"[^\W\d]", text):
+                    yield Candidate(passage, start, end, "done" if _is_done(text) else marked)
 
 
-def _checkbox(marker: str) -> Literal["open", "done", None]:
-    if not marker.endswith("]"):
-        return None
-    return "open" if marker[-2] in " \xa0/>" else "done"
-
-
-def _labelled(label: str) -> Literal["open", "done", None]:
+def _labelled(label: str) -> State | None:
     if lexicon.anywhere().todo_labels.fullmatch(label):
         return "open"
     if lexicon.anywhere().done_labels.fullmatch(label):
@@ -60,27 +66,28 @@ def _labelled(label: str) -> Literal["open", "done", None]:
     return None
 
 
-def _is_done(quote: str) -> bool:
+def _is_done(text: str) -> bool:
     known = lexicon.anywhere()
-    return bool(_TICKED.match(quote) or known.done_prefixes.match(quote) or known.done_suffixes.search(quote))
+    return bool(_TICKED.match(text) or known.done_prefixes.match(text) or known.done_suffixes.search(text))
 
 
-def _stretches(text: str, block: Block) -> Iterator[str]:
-    """A block's lines, joined where they were only wrapped, and where nothing but the line end lies between."""
-    start = block.spans[0][0]
-    for (line_start, end), (following, _) in zip(block.spans, [*block.spans[1:], (len(text), 0)], strict=True):
-        is_wrapped = end - line_start > 55 or (text[following : following + 1].islower() and end - line_start > 30)
-        if end == block.spans[-1][1] or text[end:following].strip() or not is_wrapped:
-            yield text[start:end]
-            start = following
+def _lines(passage: Passage) -> Iterator[Span]:
+    return (line.span() for line in re.finditer(".+", passage.text))
 
 
-def _clauses(text: str, default: Language | None) -> Iterator[str]:
+def _clauses(passage: Passage, default: Language | None) -> Iterator[Span]:
     """The sentences, each cut again where a second task begins."""
-    for sentence in sentences(text):
-        start = 0
+    for offset, end in passage.sentences():
+        sentence, start = passage.text[offset:end], 0
         for boundary in Phrasing.of(sentence, default).words.next_task.matches(sentence):
             if len(sentence[start : boundary.start()].split()) > 2:  # "Tom and Ann will" is one task.
-                yield sentence[start : boundary.start()]
+                yield offset + start, offset + boundary.start()
                 start = boundary.end()
-        yield sentence[start:]
+        yield offset + start, end
+
+
+def _short_parts(text: str, span: Span) -> Iterator[Span]:
+    position = span[0]
+    for part in split(text[span[0] : span[1]], _MOST_CHARACTERS, len):
+        yield position + len(part) - len(part.lstrip()), position + len(part.rstrip())
+        position += len(part)

@@ -25,7 +25,7 @@ class Question:
 
 
 def is_meeting(found: Sequence[Candidate]) -> bool:
-    spoken = sum(bool(candidate.speaker) and not candidate.in_list for candidate in found)
+    spoken = sum(bool(candidate.labelled_speaker) and candidate.passage.kind != "item" for candidate in found)
     return spoken >= max(_LEAST_MEETING_SENTENCES, len(found) / 2)
 
 

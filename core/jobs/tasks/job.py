@@ -1,10 +1,11 @@
 """Finding action items. The model judges each sentence; the quote, the owner and the date are the text's own."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 
 from llmkit.core.engine.engine import Engine
 from llmkit.core.inputs.document import Document
+from llmkit.core.inputs.passage import Span
 from llmkit.core.jobs.cleanup.rules import tidied
 from llmkit.core.jobs.few_shot import FewShot
 from llmkit.core.jobs.job import Job, Steps, gather
@@ -25,11 +26,13 @@ _WORDING_TOKENS = 40
 class Task:
     task: str
     quote: str
-    """The part of the input that the task rests on, verbatim."""
+    """The part of the input that the task rests on, verbatim, less any cue times and tags that cut it."""
     owner: str | None = None
     due: str | None = None
     """The text's own words for when."""
     due_date: date | None = None
+    spans: tuple[Span, ...] = field(default=(), compare=False)
+    """Where the quote's words stand in the input, in characters."""
 
 
 class ExtractTasks(Job[tuple[Task, ...]]):
@@ -39,38 +42,42 @@ class ExtractTasks(Job[tuple[Task, ...]]):
         self._today = today
 
     def steps(self, engine: Engine, document: Document) -> Steps[tuple[Task, ...]]:
-        language = default_language(document.text)
-        found = list(candidates(document.text, language))
+        language = default_language(document.prose)
+        found = list(candidates(document.passages, language))
         is_meeting = evidence.is_meeting(found)
-        today = document.date or self._today or date.today()
-        tasks = yield from gather(
-            self._task(replace(candidate, speaker=candidate.speaker or document.author), language, is_meeting, today)
-            for candidate in found
-        )
+        tasks = yield from gather(self._task(document, candidate, language, is_meeting) for candidate in found)
         standing: list[tuple[int, Task]] = []
         for position, (candidate, task) in enumerate(zip(found, tasks, strict=True)):
             if task:
                 standing.append((position, task))
                 continue
-            phrasing = Phrasing.of(candidate.quote, language)
-            if phrasing.calls_off(candidate.quote):
-                _call_off(standing, candidate.quote, position, phrasing)
+            phrasing = Phrasing.of(candidate.text, language)
+            if phrasing.calls_off(candidate.text):
+                _call_off(standing, candidate.text, position, phrasing)
         return _merged([task for _, task in standing])
 
-    def _task(self, candidate: Candidate, default: Language, is_meeting: bool, today: date) -> Steps[Task | None]:
-        text = tidied(candidate.quote, default)
+    def _task(
+        self, document: Document, candidate: Candidate, default: Language, is_meeting: bool
+    ) -> Steps[Task | None]:
+        text = tidied(candidate.text, default, candidate.literals)
         phrasing = Phrasing.of(text, default)
         if not text or not (yield from self._is_task(candidate, text, phrasing, is_meeting)):
             return None
         wording = self._feedback.result_for(text) or (yield from self._wording(text, candidate, phrasing))
         if not wording or self._feedback.avoids(wording):
             return None
-        owner = phrasing.owner(text, candidate.speaker)
-        if not owner and candidate.marked and candidate.in_list:
-            owner = candidate.speaker
-        if due := dates.find_due(candidate.quote, phrasing.language):
-            return Task(wording, candidate.quote, owner, due.text, dates.due_date(due, today))
-        return Task(wording, candidate.quote, owner)
+        passage, start, end = candidate.passage, candidate.start, candidate.end
+        owner = phrasing.owner(text, passage.speaker)
+        if not owner and candidate.marked and passage.kind == "item":
+            owner = candidate.labelled_speaker
+        task = Task(wording, document.quote(passage, start, end), owner, spans=tuple(passage.spans(start, end)))
+        if passage.due:
+            return replace(task, due=passage.due.isoformat(), due_date=passage.due)
+        if due := dates.find_due(candidate.text, phrasing.language):
+            return replace(
+                task, due=due.text, due_date=dates.due_date(due, passage.date or self._today or date.today())
+            )
+        return task
 
     def _is_task(self, candidate: Candidate, text: str, phrasing: Phrasing, is_meeting: bool) -> Steps[bool]:
         if candidate.marked == "done" or self._feedback.avoids(text):

@@ -1,0 +1,1 @@
+"""Mail: single messages, mailboxes, and what each sender wrote."""

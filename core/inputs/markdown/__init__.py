@@ -1,0 +1,1 @@
+"""Markdown and plain text, with the syntax of Obsidian and Logseq."""

@@ -1,0 +1,153 @@
+"""Inputs that come one to a line: plain lines, JSON objects, and the rows of a table."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from os import PathLike
+from typing import Any, Literal, NamedTuple, NoReturn, TypeAlias, get_args
+
+from llmkit.core.errors import InputError, LlmkitError, UsageError
+from llmkit.core.inputs.decoding import LineDecoder, checked_encoding, choose_codec, read_bytes, read_chunks
+from llmkit.core.inputs.document import Document
+from llmkit.core.inputs.table import Table
+from llmkit.core.notices import log
+
+RecordForm: TypeAlias = Literal["lines", "jsonl", "csv"]
+_PLACEHOLDER = re.compile(r"\{\{|\}\}|\{([^{}]+)\}")
+
+
+class MailboxMessage(NamedTuple):
+    """A message as it stands in its mailbox, for a writer that must pass it on even if it cannot be read."""
+
+    mailbox: str
+    data: bytes
+
+
+@dataclass(frozen=True)
+class Record:
+    """One input of many."""
+
+    id: Any
+    text: str | Document | LlmkitError
+    """The input for a job, or why this record has none."""
+    kept: Mapping[str, Any] = field(default_factory=dict)
+    cells: Sequence[str] = ()
+    """Those of a table's row."""
+    message: MailboxMessage | None = None
+
+
+class UpstreamError(InputError):
+    """An error record from an earlier command in the pipeline."""
+
+    def __init__(self, error: Mapping[str, Any]) -> None:
+        super().__init__(str(error["message"]))
+        self.code = str(error["code"])
+
+
+class Records:
+    """The records of a file or a stream, each as soon as it is whole. A bad one holds its error, and the rest go on."""
+
+    def __init__(
+        self,
+        source: str | PathLike[str] | Iterable[bytes],
+        form: RecordForm,
+        *,
+        template: str | None = None,
+        keep: Sequence[str] = (),
+        encoding: str | None = None,
+        name: str = "the input",
+    ) -> None:
+        """`template` builds the text from fields, as in `{subject}: {body}`. The fields in `keep` are passed on."""
+        if form not in get_args(RecordForm):
+            raise UsageError(f"records cannot be read as '{form}'; choose lines, jsonl or csv")
+        self._wanted = [name for name in _PLACEHOLDER.findall("{text}" if template is None else template) if name]
+        if not self._wanted:
+            raise UsageError("--template names no field; write one in braces, as in '{subject}: {body}'")
+        if encoding:
+            checked_encoding(encoding)
+        self._source, self._form, self._template, self._keep = source, form, template, keep
+        self._encoding, self._name = encoding, name
+        self._reported: set[str] = set()
+        self.table = Table() if form == "csv" else None
+        """For writing the rows back."""
+
+    def __iter__(self) -> Iterator[Record]:
+        lines = self._lines()
+        if self.table:
+            yield from self._rows(self.table, lines)
+            return
+        for number, line in enumerate(lines, 1):
+            if not isinstance(line, str):
+                yield Record(number, line)
+            elif line.strip():
+                yield self._parse(number, line) if self._form == "jsonl" else Record(number, line)
+
+    def _lines(self) -> LineDecoder:
+        if not isinstance(self._source, str | PathLike):
+            return LineDecoder(self._source, self._name, self._encoding)
+        path, encoding = os.fspath(self._source), self._encoding
+        if os.path.isfile(path):  # Unlike a pipe, a file can be looked through before its first line is given.
+            encoding = choose_codec(read_bytes(path), path, encoding)
+        return LineDecoder(read_chunks(path), path, encoding)
+
+    def _rows(self, table: Table, lines: LineDecoder) -> Iterator[Record]:
+        for number, cells, error in table.read(lines, self._wanted):
+            values = table.values(cells, [*self._wanted, *self._keep, "id"])
+            kept = self._kept(values, "the table has no column")
+            yield Record(values.get("id") or number, error or self._text(values, number), kept, cells)
+
+    def _parse(self, number: int, line: str) -> Record:
+        try:
+            values = json.loads(line, parse_constant=_refuse_constant, parse_float=_finite)
+        except (ValueError, RecursionError) as error:
+            cause = f"{error.msg} at column {error.colno}" if isinstance(error, json.JSONDecodeError) else error
+            return Record(number, InputError(f"line {number} is not JSON ({cause}); write one object a line"))
+        if not isinstance(values, dict):
+            return Record(number, InputError(f'line {number} is not an object; write it as {{"text": "..."}}'))
+        name = number if values.get("id") is None else values["id"]
+        if isinstance(failure := values.get("error"), dict) and {"code", "message"} <= failure.keys():
+            return Record(name, UpstreamError(failure), {key: values[key] for key in self._keep if key in values})
+        kept = self._kept(values, f"line {number} has no field")
+        try:
+            return Record(name, self._text(values, number), kept)
+        except InputError as error:
+            return Record(name, error, kept)
+
+    def _kept(self, values: Mapping[str, Any], complaint: str) -> dict[str, Any]:
+        for name in self._keep:
+            if name not in values and name not in self._reported:
+                self._reported.add(name)
+                log.warning("%s '%s' to keep; check its spelling in --keep", complaint, name)
+        return {name: values[name] for name in self._keep if name in values}
+
+    def _text(self, values: Mapping[str, Any], number: int) -> str:
+        def fill(found: re.Match[str]) -> str:
+            if not (name := found[1]):
+                return found[0][0]
+            if name not in values:
+                raise InputError(f"line {number} has no field '{name}'; add it, or name others with --template")
+            return _as_text(values[name])
+
+        if self._template is None and not isinstance(values.get("text", ""), str):
+            raise InputError(f"the 'text' of line {number} is not a string; quote it, or use --template")
+        text = _PLACEHOLDER.sub(fill, self._template or "{text}")
+        if re.search("[\ud800-\udfff]", text):
+            raise InputError(f"line {number} holds half of a surrogate pair; write the whole character")
+        return text
+
+
+def _as_text(value: object) -> str:
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not a JSON value")
+
+
+def _finite(text: str) -> float:
+    number = float(text)
+    return number if abs(number) != float("inf") else _refuse_constant(text[:20])

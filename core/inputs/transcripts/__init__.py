@@ -1,0 +1,1 @@
+"""Subtitles and transcripts: timed cues, joined into the turns of their speakers."""

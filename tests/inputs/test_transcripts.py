@@ -1,0 +1,143 @@
+import json
+
+import pytest
+
+from llmkit import Cleanup, Document, Edit, Engine, InputError
+from support import formats
+
+NO_MODEL = Engine("absent.gguf")
+CUT = [("Ann Lee", "Hello. And please do not"), ("Ann Lee", "delete the backups."), ("ravi-k", "Fine, I won't.")]
+
+
+def sentences(text):
+    return [
+        (passage.speaker, passage.time_at(start), passage.text[start:end])
+        for passage in Document(text).passages
+        for start, end in passage.sentences()
+    ]
+
+
+def cleaned(text):
+    return Cleanup().run(NO_MODEL, text).text
+
+
+@pytest.mark.parametrize("name", formats.TRANSCRIPTS)
+def test_a_sentence_runs_on_across_cues(name):
+    ann, ravi = ("Ann Lee", "ravi-k") if name in formats.WITH_SPEAKERS else (None, None)
+    assert sentences(formats.TRANSCRIPTS[name](CUT)) == [
+        (ann, 0, "Hello."),
+        (ann, 0, "And please do not delete the backups."),
+        (ravi, 6, "Fine, I won't."),
+    ]
+
+
+@pytest.mark.parametrize("name", formats.TRANSCRIPTS)
+def test_cleaning_gives_the_file_that_clean_speech_would_have_given(name):
+    said = [("Ann Lee", "We ran the, um, the orders with"), ("Ann Lee", "other sizes, uh, last week."), CUT[2]]
+    meant = [("Ann Lee", "We ran the orders with"), ("Ann Lee", "other sizes last week."), CUT[2]]
+    write = formats.TRANSCRIPTS[name]
+    if name == "youtube.json3":  # Each word has a time of its own there, and that stays.
+        assert sentences(cleaned(write(said))) == sentences(write(meant))
+    else:
+        assert cleaned(write(said)).split() == write(meant).split()
+
+
+@pytest.mark.parametrize(
+    ("label", "speaker"),
+    [
+        ("lightclient", "lightclient"),
+        ("Émile van der Berg", "Émile van der Berg"),
+        ("Nadia Rahman (she/her)", "Nadia Rahman"),
+        ("milen | Acme Labs", "milen | Acme Labs"),
+        ("Bo’s iPhone", "Bo’s iPhone"),
+        ("0xBonk", "0xBonk"),
+        ("Rahman, Nadia", "Rahman, Nadia"),
+        ("王小明", "王小明"),
+    ],
+)
+def test_a_speaker_is_any_display_name(label, speaker):
+    cues = [("Ann Lee", "Hello."), (label, "Um, good morning.")]
+    for write in formats.WITH_SPEAKERS.values():
+        assert sentences(write(cues))[1] == (speaker, 3, "Um, good morning.")
+
+
+def test_words_before_a_colon_are_no_speaker_where_nobody_is_named():
+    cues = [(None, "Good morning."), (None, "Remember: lock the door."), (None, "Thanks.")]
+    assert sentences(formats.srt(cues))[1] == (None, 3, "Remember: lock the door.")
+
+
+def test_a_short_interjection_does_not_cut_a_sentence():
+    cues = [("Ann", "I will send the"), ("Bo", "Yeah."), ("Ann", "budget today.")]
+    assert sentences(formats.zoom_vtt(cues)) == [("Ann", 0, "I will send the budget today."), ("Bo", 3, "Yeah.")]
+
+
+@pytest.mark.parametrize("second", ["- Not yet.", ">> Not yet.", "(speaker 1) Not yet.", "[SPEAKER_01]: Not yet."])
+def test_a_change_of_speaker_ends_a_turn(second):
+    text = f"1\n00:00:01,000 --> 00:00:02,000\nIs it\n{second}\n\n2\n00:00:02,000 --> 00:00:03,000\n[Music]\n"
+    assert [passage.text for passage in Document(text).passages] == ["Is it", "Not yet."]
+
+
+def test_a_cue_that_is_emptied_keeps_its_number_time_and_label():
+    cues = [("Ann", "Um."), ("Bo", "Hello.")]
+    assert cleaned(formats.zoom_vtt(cues)) == formats.zoom_vtt([("Ann", ""), ("Bo", "Hello.")])
+    assert cleaned(formats.srt(cues)).startswith("1\n00:00:00,000 --> 00:00:03,000\n{\\an8}\n\n2\n")
+
+
+def test_a_recognisers_loop_is_not_taken_for_rolling_captions():
+    text = formats.whisper_console([(None, "Go on.")] * 3)
+    assert len(sentences(text)) == len(sentences(formats.srt([(None, "Go on.")] * 3))) == 3
+
+
+def test_the_messages_of_a_chat_stand_alone():
+    text = "00:06:48\tbo-k:\tgm all\n00:06:54\tbo-k:\tsend it\n00:07:00 From Ann to Everyone:\n\tok\n"
+    text = text.replace("send it", 'Replying to "Pay me."\n\nsend it')
+    assert sentences(text) == [("bo-k", 408, "gm all"), ("bo-k", 414, "send it"), ("Ann", 420, "ok")]
+
+
+def test_an_exports_title_and_keywords_are_not_punctuated():
+    text = "Weekly sync\n\nSUMMARY KEYWORDS\nvan, boxes\n\n" + formats.otter(CUT)
+    assert cleaned(text) == text
+
+
+def test_a_timetable_is_no_transcript():
+    assert [speaker for speaker, _, _ in sentences("Dentist  10:30\nLunch  12:30\n\nI will pay.")] == [None] * 3
+
+
+def test_a_comma_put_into_a_bare_cell_does_not_split_it():
+    document = Document("start,end,text\n0,900,well no\n")
+    (passage,) = document.passages
+    assert document.edited(document.place(passage, [Edit(4, 4, ",")])) == 'start,end,text\n0,900,"well, no"\n'
+
+
+def test_whispers_whole_text_is_cleaned_with_its_segments():
+    result = json.loads(cleaned(formats.whisper_json([(None, "Um, the café is shut.")])))
+    assert result["text"] == result["segments"][0]["text"] == " The café is shut."
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("a.txt", '{"name": "um", "size": 1}', "JSON"),
+        ("a.txt", '{"text": " um so", "segments": [{"id": 0, "sta', "JSON"),
+        ("a.txt", '{"a": 1}\n{"a": 2}\n', "JSON Lines.*--jsonl"),
+        ("a.txt", '["um", "uh"]', "JSON"),
+        ("a.txt", '<?xml version="1.0"?>\n<a>um</a>', "XML"),
+        ("a.txt", "<notes>\n <note>um</note>\n</notes>\n", "XML"),
+        ("a.txt", "<!DOCTYPE html><p>um", "HTML"),
+        ("a.txt", "{\\rtf1\\ansi um}", "RTF"),
+        ("a.txt", "BEGIN:VCALENDAR\nSUMMARY:um\n", "a calendar"),
+        ("a.txt", "id,text\n1,um so\n", "a table.*--csv"),
+        ("a.csv", "text\num so\n", "a table.*--csv"),
+        ("a.yml", "key: um so\n", "YAML"),
+    ],
+)
+def test_data_that_no_reader_knows_is_refused_by_name(name, text, cause):
+    with pytest.raises(InputError, match=f"{name} is {cause}"):
+        Cleanup().run(NO_MODEL, Document(text, name=name))
+
+
+@pytest.mark.parametrize(
+    "text", ["[Laughs] It is late.", "{name} is late.", "Yes, it is.\nNo, it is not.\n", "<i>Late.</i>"]
+)
+def test_prose_that_begins_like_data_is_read(text):
+    assert cleaned(text) == text
