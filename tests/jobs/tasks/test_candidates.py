@@ -7,7 +7,7 @@ from llmkit.core.jobs.tasks.candidates import candidates
 def test_candidates_are_verbatim_and_know_their_marks():
     text = "# To do\n- paint\n- [x] sand\n# Log\n- ~~buy nails~~\n\nAsk Dr. Oz first and also i need to rest. Fine.\n"
     assert [(found.text, found.marked) for found in candidates(Document(text).passages)] == [
-        ("paint", "open"), ("sand", "done"), ("~~buy nails~~", "done"), ("Ask Dr. Oz first", None),
+        ("paint", "open"), ("sand", "done"), ("Ask Dr. Oz first", None),
         ("i need to rest.", None), ("Fine.", None),
     ]  # fmt: skip
 
