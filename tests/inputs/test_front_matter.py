@@ -121,6 +121,7 @@ def test_generated_front_matter_gains_its_tags_and_nothing_else(values, old, new
         ("\n\n---\ntitle: A\n---\n", "Text"),
         ("---\n---\n", "Text"),
         ("---\ndate created: today\nsee also:\n- a\n---", ""),
+        ("---\nsee also: [\n  a,\n]\n---\n", "Text"),
         ("---\n標題: A\n---\n", "Text"),
         ('---\n{\n  "title": "A"\n}\n---\n', "Text"),
         ("---toml\n[extra]\na = 1\n---\n", "Text"),

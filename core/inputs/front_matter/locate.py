@@ -81,7 +81,7 @@ def _is_prose(source: str) -> bool:
     # A key of several words (`date created:`) looks like a sentence with a colon, so then every line must fit.
     if not _ANY_YAML_KEY.search(lines[0]):
         return True
-    return not all(_ANY_YAML_KEY.search(line) or line.startswith((" ", "\t", "- ")) for line in lines)
+    return not all(_ANY_YAML_KEY.search(line) or line.startswith((" ", "\t", "- ", "]", "}")) for line in lines)
 
 
 def _first_paragraph(source: str) -> list[str]:

@@ -22,6 +22,19 @@ class _Pair(NamedTuple):
     value: yaml.Node
 
 
+class _RecordingLoader(yaml.SafeLoader):
+    """Keeps the events from which it composes the nodes, which saves parsing the source a second time for them."""
+
+    def __init__(self, source: str) -> None:
+        super().__init__(source)
+        self.events: list[yaml.Event] = []
+
+    def get_event(self) -> yaml.Event:
+        event: yaml.Event = super().get_event()  # type: ignore[no-untyped-call]
+        self.events.append(event)
+        return event
+
+
 class YamlFrontMatter:
     def __init__(self, source: str) -> None:
         # Other parsers allow a tab after a colon, and PyYAML does not. A space in its place keeps every position.
@@ -143,8 +156,8 @@ class JsonFrontMatter(YamlFrontMatter):
 
 def _parse(source: str) -> tuple[yaml.MappingNode | None, list[yaml.Event]]:
     try:
-        root = yaml.compose(source, yaml.SafeLoader)
-        events = list(yaml.parse(source, yaml.SafeLoader))
+        loader = _RecordingLoader(source)
+        root = loader.get_single_node()
     except yaml.MarkedYAMLError as error:
         line = f" in its line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise ValueError(f"{error.problem}{line}") from error
@@ -152,7 +165,7 @@ def _parse(source: str) -> tuple[yaml.MappingNode | None, list[yaml.Event]]:
         raise ValueError(str(error).splitlines()[0]) from error
     if root is not None and not isinstance(root, yaml.MappingNode):
         raise ValueError("it is not a list of keys and values")
-    return root, events
+    return root, loader.events
 
 
 def _read_tags(node: yaml.Node) -> list[str]:
