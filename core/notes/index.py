@@ -4,7 +4,7 @@ import json
 import os
 import sqlite3
 from collections.abc import Iterator
-from dataclasses import astuple, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -29,10 +29,26 @@ PRAGMA user_version = {FORMAT};
 COMMIT;
 """
 REFUSED = "refused"
+_TAG_VECTOR_PREFIX = "#"
+_AFTER_EVERY_NAME = b"\xff"  # No UTF-8 holds this byte, so a prefix and it bound all the keys with that prefix.
 
 
 def signature(status: os.stat_result) -> str:
+    """What tells, without reading a note, that it has not changed."""
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def current_signature(path: str) -> str:
+    """Empty if the file cannot be reached."""
+    try:
+        return signature(os.stat(path))
+    except OSError:
+        return ""
+
+
+def tag_vector_key(name: str) -> str:
+    """The key of the vector of a tag's name. That of a note's vector is its content hash."""
+    return _TAG_VECTOR_PREFIX + name
 
 
 def index_path() -> Path:
@@ -45,13 +61,16 @@ def is_damage(error: sqlite3.Error) -> bool:
 
 @dataclass
 class Entry:
-    path: bytes
+    """A row of `notes`, with its fields in the order of the columns."""
+
+    key: bytes
+    """The note's absolute path."""
     signature: str = ""
-    content: str = ""
-    """The hash of what it is about."""
-    judged: str = ""
-    """That hash when tags were last chosen for it, or REFUSED."""
-    terms: str = ""
+    content_hash: str = ""
+    """The hash of its title and body."""
+    judged_hash: str = ""
+    """The content hash when tags were last chosen for it, or REFUSED."""
+    vocabulary_hash: str = ""
     """The hash of the vocabulary that they were chosen from, if the user gave one."""
     tags: list[str] = field(default_factory=list)
 
@@ -61,27 +80,28 @@ class Change:
     """Tags that llmkit added. It is recorded before the note is written, and marked as done afterwards."""
 
     id: int
-    path: bytes
+    key: bytes
     run: int
     done: bool
     tags: list[str]
-    head: str
+    head_hash: str
     """The hash of the front matter that resulted. While that is unchanged, `undo` restores the note exactly."""
     undo: list[Any]
 
 
 class Index:
-    def __init__(self, *, scratch: bool = False) -> None:
-        """A `scratch` index is a copy in memory."""
+    def __init__(self, *, in_memory: bool = False) -> None:
+        """With `in_memory` it is a copy of the stored index, and nothing is saved."""
         path = index_path()
-        if not scratch and not path.exists():
+        if not in_memory and not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
             path.touch(0o600)
         self._db = sqlite3.connect(path if path.exists() else ":memory:", timeout=60)
         try:
-            if (version := self._db.execute("PRAGMA user_version").fetchone()[0]) > FORMAT:
+            (version,) = self._db.execute("PRAGMA user_version").fetchone()
+            if version > FORMAT:
                 raise UsageError(f"{path} has format {version}, and this release reads {FORMAT}; upgrade llmkit")
-            if scratch:
+            if in_memory:
                 stored, self._db = self._db, sqlite3.connect(":memory:")
                 stored.backup(self._db)
                 stored.close()
@@ -97,66 +117,81 @@ class Index:
     def commit(self) -> None:
         self._db.commit()
 
-    def settled(self, root: bytes, *, add: bool, terms: str) -> dict[bytes, str]:
+    def up_to_date(self, root: bytes, *, add: bool, vocabulary_hash: str) -> dict[bytes, str]:
         """The signatures of the notes at or below `root` that need nothing unless they have changed."""
-        query = f"""SELECT path, signature FROM notes WHERE path BETWEEN ?1 AND ?2 AND (judged = '{REFUSED}'
-            OR (judged = content AND terms = ?3) OR (tags != '[]' AND NOT ?4))"""
-        return dict(self._db.execute(query, (root, root + b"\xff", terms, add)))
+        query = """
+            SELECT path, signature FROM notes
+            WHERE path BETWEEN ? AND ?
+            AND (judged = ? OR (judged = content AND terms = ?) OR (tags != '[]' AND NOT ?))
+        """
+        return dict(self._db.execute(query, (root, root + _AFTER_EVERY_NAME, REFUSED, vocabulary_hash, add)))
 
-    def entry(self, path: bytes) -> Entry | None:
-        return next(self._entries("path = ?", path), None)
+    def entry(self, key: bytes) -> Entry | None:
+        return next(self._entries("path = ?", key), None)
 
-    def moved_from(self, content: str) -> Entry | None:
-        """The entry of a note with this content that is no longer where it was."""
-        paths = self._db.execute("SELECT path FROM notes WHERE content = ? LIMIT 64", [content]).fetchall()
-        return next((self.entry(path) for (path,) in paths if not os.path.lexists(path)), None)
-
-    def tagged(self, root: bytes) -> Iterator[Entry]:
-        return self._entries("path BETWEEN ? AND ? AND tags != '[]'", root, root + b"\xff")
+    def tagged(self, folder: bytes) -> Iterator[Entry]:
+        return self._entries("path BETWEEN ? AND ? AND tags != '[]'", folder, folder + _AFTER_EVERY_NAME)
 
     def put(self, entry: Entry) -> None:
-        self._db.execute("REPLACE INTO notes VALUES (?, ?, ?, ?, ?, ?)", (*astuple(entry)[:-1], json.dumps(entry.tags)))
+        hashes = entry.content_hash, entry.judged_hash, entry.vocabulary_hash
+        row = (entry.key, entry.signature, *hashes, json.dumps(entry.tags))
+        self._db.execute("REPLACE INTO notes VALUES (?, ?, ?, ?, ?, ?)", row)
 
-    def move(self, entry: Entry, path: bytes) -> None:
-        self._db.execute("DELETE FROM notes WHERE path = ?", [entry.path])
-        self._db.execute("UPDATE changes SET path = ? WHERE path = ?", [path, entry.path])
-        entry.path = path
+    def follow_rename(self, key: bytes, content_hash: str) -> Entry | None:
+        """If a note with this content is no longer where it was, move its history to `key` and return its entry.
 
-    def changes(self, path: bytes, *, below: bool = False) -> list[Change]:
-        rows = self._db.execute(
-            "SELECT * FROM changes WHERE path BETWEEN ? AND ? ORDER BY id", [path, path + b"\xff" * below]
-        )
-        return [
-            Change(i, p, run, bool(done), json.loads(tags), head, json.loads(undo))
-            for i, p, run, done, tags, head, undo in rows
-        ]
+        The caller stores the entry with `put`.
+        """
+        # Without the limit, a folder of thousands of equal notes would take quadratic time.
+        rows = self._db.execute("SELECT path FROM notes WHERE content = ? LIMIT 64", [content_hash]).fetchall()
+        for (old_key,) in rows:
+            if not os.path.lexists(old_key) and (entry := self.entry(old_key)):
+                self._db.execute("DELETE FROM notes WHERE path = ?", [old_key])
+                self._db.execute("UPDATE changes SET path = ? WHERE path = ?", [key, old_key])
+                entry.key = key
+                return entry
+        return None
 
-    def begin_change(self, path: bytes, run: int, tags: list[str], head: str, undo: list[Any]) -> int:
-        values = (path, run, json.dumps(tags), head, json.dumps(undo))
-        number = self._db.execute("INSERT INTO changes VALUES (NULL, ?, ?, 0, ?, ?, ?)", values).lastrowid
+    def changes(self, key: bytes) -> list[Change]:
+        return self._changes("path = ?", key)
+
+    def changes_below(self, folder: bytes) -> list[Change]:
+        return self._changes("path BETWEEN ? AND ?", folder, folder + _AFTER_EVERY_NAME)
+
+    def begin_change(self, key: bytes, run: int, tags: list[str], head_hash: str, undo: list[Any]) -> int:
+        """Returns the change's id. It is committed at once, so that it outlives a kill during the write."""
+        values = (key, run, json.dumps(tags), head_hash, json.dumps(undo))
+        cursor = self._db.execute("INSERT INTO changes VALUES (NULL, ?, ?, 0, ?, ?, ?)", values)
         self.commit()
-        return number or 0
+        assert cursor.lastrowid is not None
+        return cursor.lastrowid
 
-    def end_change(self, number: int, *, stands: bool) -> None:
-        self._db.execute(
-            "UPDATE changes SET done = 1 WHERE id = ?" if stands else "DELETE FROM changes WHERE id = ?", [number]
-        )
+    def finish_change(self, change_id: int) -> None:
+        self._db.execute("UPDATE changes SET done = 1 WHERE id = ?", [change_id])
 
-    def vector(self, content: str) -> bytes | None:
-        row = self._db.execute("SELECT vector FROM vectors WHERE content = ?", [content]).fetchone()
+    def delete_change(self, change_id: int) -> None:
+        self._db.execute("DELETE FROM changes WHERE id = ?", [change_id])
+
+    def vector(self, key: str) -> bytes | None:
+        row = self._db.execute("SELECT vector FROM vectors WHERE content = ?", [key]).fetchone()
         return row[0] if row else None
 
-    def put_vector(self, content: str, vector: bytes) -> None:
-        self._db.execute("REPLACE INTO vectors VALUES (?, ?)", [content, vector])
+    def put_vector(self, key: str, vector: bytes) -> None:
+        self._db.execute("REPLACE INTO vectors VALUES (?, ?)", [key, vector])
         self.commit()
 
     def drop_unused_vectors(self) -> None:
-        self._db.execute(
-            "DELETE FROM vectors WHERE content NOT LIKE '#%' AND content NOT IN (SELECT content FROM notes)"
-        )
+        query = "DELETE FROM vectors WHERE content NOT LIKE ? AND content NOT IN (SELECT content FROM notes)"
+        self._db.execute(query, [f"{_TAG_VECTOR_PREFIX}%"])
 
     def _entries(self, condition: str, *values: object) -> Iterator[Entry]:
-        for path, status, content, judged, terms, tags in self._db.execute(
-            f"SELECT * FROM notes WHERE {condition}", values
-        ).fetchall():
-            yield Entry(path, status, content, judged, terms, json.loads(tags))
+        rows = self._db.execute(f"SELECT * FROM notes WHERE {condition}", values).fetchall()
+        for key, file_signature, content_hash, judged_hash, vocabulary_hash, tags in rows:
+            yield Entry(key, file_signature, content_hash, judged_hash, vocabulary_hash, json.loads(tags))
+
+    def _changes(self, condition: str, *values: object) -> list[Change]:
+        rows = self._db.execute(f"SELECT * FROM changes WHERE {condition} ORDER BY id", values)
+        return [
+            Change(change_id, key, run, bool(done), json.loads(tags), head_hash, json.loads(undo))
+            for change_id, key, run, done, tags, head_hash, undo in rows
+        ]

@@ -8,12 +8,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from llmkit.core.errors import InputError
+from llmkit.core.inputs.front_matter.note import Note
 from llmkit.core.inputs.front_matter.splice import Splice, applied, inverted
 from llmkit.core.locks import lock
 from llmkit.core.notes.index import Change, Entry, Index
 from llmkit.core.notes.inline_tags import inline_tags
+from llmkit.core.notes.note_cache import NoteCache
 from llmkit.core.notes.note_file import NoteFile, digest
-from llmkit.core.notes.survey import NoteResult, root_key, unsettled
+from llmkit.core.notes.survey import SEPARATOR, NoteResult, changed_notes, root_key
 
 
 class Ledger:
@@ -24,21 +26,16 @@ class Ledger:
 
     def look_up(self, key: bytes, file: NoteFile) -> Entry:
         """The note's entry, brought up to date. A renamed note keeps its history."""
-        index, content = self._index, digest(file.content)
-        entry = index.entry(key)
-        if not entry and (entry := index.moved_from(content)):
-            index.move(entry, key)
-        entry = entry or Entry(key)
-        for change in index.changes(key):
-            if not change.done:  # The run that began it was killed, and only the note can say how far it came.
-                stands = set(change.tags) <= set(file.note.tags)
-                index.end_change(change.id, stands=stands)
-                entry.judged = entry.content if stands else entry.judged
-        entry.signature, entry.content = file.signature, content
-        entry.tags = list(dict.fromkeys(filter(str.strip, [*file.note.tags, *inline_tags(file.note.body)])))
+        content_hash = digest(file.note.content)
+        entry = self._index.entry(key) or self._index.follow_rename(key, content_hash) or Entry(key)
+        self._recover_unfinished_changes(entry, file.note)
+        entry.signature = file.signature
+        entry.content_hash = content_hash
+        tags = [*file.note.tags, *inline_tags(file.note.body)]
+        entry.tags = list(dict.fromkeys(tag for tag in tags if tag.strip()))
         return entry
 
-    def given(self, key: bytes) -> set[str]:
+    def added_tags(self, key: bytes) -> set[str]:
         """The tags that llmkit has added to this note, whether or not the user has kept them."""
         return {tag for change in self._index.changes(key) for tag in change.tags}
 
@@ -46,70 +43,98 @@ class Ledger:
         """The diff, or None if the note was edited meanwhile."""
         old = file.note.text
         edit = file.note.add_tags(tags)
-        new = edit.result.text
-        file.encoded(new)
+        data = file.encode(edit.result.text)  # A dry run, too, reports a tag that the encoding cannot hold.
         if not self._dry_run:
             self._index.put(entry)
-            head = digest(edit.result.head)
-            number = self._index.begin_change(entry.path, self._run, tags, head, inverted(old, edit.splices))
+            undo = inverted(old, edit.splices)
+            change_id = self._index.begin_change(entry.key, self._run, tags, digest(edit.result.head), undo)
             try:
-                written = self._replace(file, new)
+                signature = _replace(file, data)
             except InputError:
-                self._index.end_change(number, stands=False)
+                self._index.delete_change(change_id)
                 raise
-            self._index.end_change(number, stands=written)
-            if not written:
+            if signature is None:
+                self._index.delete_change(change_id)
                 return None
-            # If it has been edited again already, the old signature makes the next run look.
-            with suppress(InputError):
-                if (now := NoteFile.read(file.path)).note.text == new:
-                    entry.signature = now.signature
+            self._index.finish_change(change_id)
+            entry.signature = signature
         entry.tags += tags
-        return _diff(file.path, old, new)
+        return _diff(file.path, old, edit.result.text)
 
     def undo(self, roots: Sequence[str]) -> Iterator[NoteResult]:
-        index = self._index
-        for root in roots:  # Notes may have been renamed since.
-            for found in unsettled(root, (), index, add=False, force=False, terms=""):
-                if not isinstance(found, InputError) and not index.entry(found[1]):
-                    with suppress(InputError):
-                        index.put(self.look_up(found[1], NoteFile.read(found[0])))
-        keys = {root: root_key(root) for root in roots}
-        changes = [
-            (root, c) for root, key in keys.items() for c in index.changes(key, below=key.endswith(os.sep.encode()))
-        ]
-        last = max((change.run for _, change in changes), default=0)
-        for root, change in sorted((pair for pair in changes if pair[1].run == last), key=lambda pair: pair[1].path):
-            below = os.fsdecode(change.path[len(keys[root]) :])
-            path = os.path.join(root, below) if below else root
+        notes = NoteCache()
+        for root in roots:
+            self._follow_renames(root, notes)
+        for path, change in self._last_run(roots):
             try:
-                yield from [self._take_back(path, change)] if Path(path).exists() else ()
-                index.end_change(change.id, stands=False)
-                index.commit()
+                if Path(path).exists():
+                    yield self._take_back(notes.read(path, change.key), change)
+                self._index.delete_change(change.id)
+                self._index.commit()
             except InputError as error:
                 yield NoteResult(path, error=error)
 
-    def _take_back(self, path: str, change: Change) -> NoteResult:
-        file = NoteFile.read(path)
-        old = new = file.note.text
-        if digest(file.note.head) == change.head:
-            new = applied(old, (Splice(*splice) for splice in change.undo))
-        else:
-            note = file.note
-            for tag in change.tags:
-                note = note.without_tag(tag)
-            new = note.text
-            if left := [tag for tag in change.tags if tag in note.tags]:
-                raise InputError(f"the tag '{left[0]}' cannot be taken out of {path} safely; remove it by hand")
-        if new != old and not self._dry_run and not self._replace(file, new):
-            raise InputError(f"{path} was edited just now; undo again")
-        taken = tuple(tag for tag in change.tags if tag in file.note.tags)
-        remaining = tuple(tag for tag in file.note.tags if tag not in taken)
-        return NoteResult(path, remaining, None, taken, new != old and not self._dry_run, _diff(path, old, new))
+    def _recover_unfinished_changes(self, entry: Entry, note: Note) -> None:
+        """The run that began such a change was killed, and only the note can say whether it was written."""
+        for change in self._index.changes(entry.key):
+            if change.done:
+                continue
+            if set(change.tags) <= set(note.tags):
+                self._index.finish_change(change.id)
+                entry.judged_hash = entry.content_hash
+            else:
+                self._index.delete_change(change.id)
 
-    def _replace(self, file: NoteFile, text: str) -> bool:
-        with lock(b"a note"):  # Runs on a folder and on its subfolder can reach the same note.
-            return file.replace(text)
+    def _follow_renames(self, root: str, notes: NoteCache) -> None:
+        known = self._index.up_to_date(root_key(root), add=False, vocabulary_hash="")
+        for found in changed_notes(root, (), known):
+            if isinstance(found, InputError) or self._index.entry(found.key):
+                continue
+            with suppress(InputError):
+                file = notes.read(found.path, found.key)
+                self._index.put(self.look_up(found.key, file))
+                notes.keep(found.key, file)
+
+    def _last_run(self, roots: Sequence[str]) -> list[tuple[str, Change]]:
+        """The changes of the last run at these roots, each with its note's path as the user would spell it."""
+        changes: list[tuple[str, Change]] = []
+        for root in dict.fromkeys(roots):
+            key = root_key(root)
+            if key.endswith(SEPARATOR):
+                for change in self._index.changes_below(key):
+                    changes.append((os.path.join(root, os.fsdecode(change.key.removeprefix(key))), change))
+            else:
+                changes += [(root, change) for change in self._index.changes(key)]
+        last_run = max((change.run for _, change in changes), default=0)
+        changes = [(path, change) for path, change in changes if change.run == last_run]
+        return sorted(changes, key=lambda pair: pair[1].key)
+
+    def _take_back(self, file: NoteFile, change: Change) -> NoteResult:
+        old, new = file.note.text, _text_without(file, change)
+        must_write = new != old and not self._dry_run
+        if must_write and _replace(file, file.encode(new)) is None:
+            raise InputError(f"{file.path} was edited just now; undo again")
+        removed = tuple(tag for tag in change.tags if tag in file.note.tags)
+        remaining = tuple(tag for tag in file.note.tags if tag not in removed)
+        return NoteResult(file.path, remaining, changes=removed, changed=must_write, diff=_diff(file.path, old, new))
+
+
+def _text_without(file: NoteFile, change: Change) -> str:
+    note = file.note
+    if digest(note.head) == change.head_hash:
+        return applied(note.text, [Splice(*splice) for splice in change.undo])
+    # The user has edited the front matter since, so the recorded positions no longer hold.
+    for tag in change.tags:
+        note = note.without_tag(tag)
+    for tag in change.tags:
+        if tag in note.tags:
+            raise InputError(f"the tag '{tag}' cannot be taken out of {file.path} safely; remove it by hand")
+    return note.text
+
+
+def _replace(file: NoteFile, data: bytes) -> str | None:
+    with lock(b"a note"):  # Runs on a folder and on its subfolder can reach the same note.
+        return file.replace(data)
 
 
 def _diff(path: str, old: str, new: str) -> str:

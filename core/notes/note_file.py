@@ -29,24 +29,24 @@ class NoteFile:
     note: Note
 
     @classmethod
-    def read(cls, path: str) -> "NoteFile":
+    def read(cls, path: str, *, encoding: str | None = None) -> "NoteFile":
+        """`encoding` is what an earlier read found. Without it, the encoding is detected."""
         try:
             before = signature(Path(path).stat())  # Taken first, so that an edit during the read shows next time.
         except OSError as error:
             raise InputError(f"cannot read {path}: {error.strerror}; check the path and its permissions") from error
         data = read_bytes(path)
-        encoding = detect_encoding(data, path)
-        if (text := data.decode(encoding)).encode(encoding) != data:
+        encoding = encoding or detect_encoding(data, path)
+        try:
+            text = data.decode(encoding)
+            is_exact = text.encode(encoding) == data
+        except UnicodeError:
+            is_exact = False
+        if not is_exact:
             raise InputError(f"{path} is in an encoding that cannot be written back exactly; save it as UTF-8")
         return cls(path, before, data, encoding, Note(text, path))
 
-    @property
-    def content(self) -> str:
-        """What the note is about. Its tags are no part of this, so writing them does not make it a new note."""
-        title = self.note.title
-        return (f"# {title}\n\n" if title else "") + self.note.body.strip()
-
-    def encoded(self, text: str) -> bytes:
+    def encode(self, text: str) -> bytes:
         try:
             return text.encode(self.encoding)
         except UnicodeEncodeError as error:
@@ -54,64 +54,87 @@ class NoteFile:
                 f"{self.path} is in {self.encoding}, which cannot hold the tag; save it as UTF-8"
             ) from error
 
-    def replace(self, text: str) -> bool:
-        """False, with nothing written, if the note has been edited or removed meanwhile."""
-        target, data = Path(self.path).resolve(), self.encoded(text)
-        if not self._is_unchanged(target):
-            return False
-        status = target.stat()
+    def replace(self, data: bytes) -> str | None:
+        """The note's new signature. None, with nothing written, if it has been edited or removed since it was read."""
+        target = Path(self.path).resolve()  # Renaming over a symbolic link would break it.
+        try:
+            status = target.stat()
+        except FileNotFoundError:
+            return None
         if not status.st_mode & stat.S_IWUSR or not os.access(target, os.W_OK):
             raise InputError(f"{self.path} is read-only; make it writable, or name it with --exclude")
-        # One name for each note, so that the next try removes what a killed one left.
-        partial = target.with_name(f".llmkit-{digest(target.name)[:16]}.tmp")
+        # The name is the same on every try, so that the next one removes what a killed one left.
+        temporary = target.with_name(f".llmkit-{digest(target.name)[:16]}.tmp")
         with writing(target):
             try:
-                if status.st_nlink > 1 or not _prepare(partial, target, status, data):
-                    return self._overwrite(target, data)
-                if not self._is_unchanged(target):
-                    return False
-                partial.replace(target)
+                # A new file would lose the note's other hard links, or an owner that it cannot be given.
+                if status.st_nlink == 1 and _write_with_same_owner(temporary, target, status, data):
+                    return self._rename_over(temporary, target)
+                return self._overwrite(target, data)
             finally:
-                partial.unlink(missing_ok=True)
-            sync(target.parent)
-        return True
+                temporary.unlink(missing_ok=True)
 
-    def _is_unchanged(self, target: Path) -> bool:
-        try:
-            return target.read_bytes() == self.data
-        except FileNotFoundError:
-            return False
+    def _rename_over(self, temporary: Path, target: Path) -> str | None:
+        written = temporary.stat()
+        if not self._is_unchanged(target):
+            return None
+        temporary.replace(target)
+        new_signature = self._signature_if_ours(target, written)
+        sync(target.parent)
+        return new_signature
 
-    def _overwrite(self, target: Path, data: bytes) -> bool:
-        """A new file would lose the other links or the owner. A write within one page is whole or not at all."""
+    def _overwrite(self, target: Path, data: bytes) -> str | None:
+        """Write in place. That is safe only within one page, which the system writes whole or not at all."""
+        if not self._is_unchanged(target):
+            return None
         if len(data) > _PAGE_BYTES:
             raise InputError(
                 f"{self.path} has hard links or another owner, and is too long to change safely; tag it by hand"
             )
+        # A shorter text is padded with line ends, so that a kill before the truncation leaves no piece of the old one.
+        line_end = self.encode("\n")
+        surplus_bytes = max(0, len(self.data) - len(data))
+        padded = data + line_end * (surplus_bytes // len(line_end))
         with target.open("r+b", buffering=0) as file:
-            # Where it shrinks, the surplus becomes line ends first, which harms no note if the cut never comes.
-            padded = data + self.encoded("\n") * ((len(self.data) - len(data)) // len(self.encoded("\n")))
             if file.write(padded) != len(padded):
                 file.seek(0)
                 file.write(self.data)
                 file.truncate(len(self.data))
                 raise OSError(0, "only part of it could be written")
             file.truncate(len(data))
+            written = os.fstat(file.fileno())
             os.fsync(file.fileno())
-        return True
+        return self._signature_if_ours(target, written)
+
+    def _is_unchanged(self, target: Path) -> bool:
+        """By its bytes, since a file system with coarse times can give an edited note the same signature."""
+        try:
+            return target.read_bytes() == self.data
+        except FileNotFoundError:
+            return False
+
+    def _signature_if_ours(self, target: Path, written: os.stat_result) -> str:
+        """If the note has been edited again already, it keeps its old signature, so that the next run reads it."""
+        try:
+            now = target.stat()
+        except OSError:
+            return self.signature
+        # The change time is not compared, since a rename sets it.
+        is_ours = (now.st_ino, now.st_size, now.st_mtime_ns) == (written.st_ino, written.st_size, written.st_mtime_ns)
+        return signature(now) if is_ours else self.signature
 
 
-def _prepare(partial: Path, target: Path, status: os.stat_result, data: bytes) -> bool:
+def _write_with_same_owner(temporary: Path, target: Path, status: os.stat_result, data: bytes) -> bool:
     """Write the new note beside the old. False if it cannot be given the same owner."""
-    partial.unlink(missing_ok=True)
-    with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-        own = os.fstat(file.fileno())
-        if (own.st_uid, own.st_gid) != (status.st_uid, status.st_gid):
+    temporary.unlink(missing_ok=True)
+    with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        created = os.fstat(file.fileno())
+        if (created.st_uid, created.st_gid) != (status.st_uid, status.st_gid):
             try:
                 os.fchown(file.fileno(), status.st_uid, status.st_gid)
             except PermissionError:
                 return False
-        shutil.copystat(target, partial)  # The mode, and extended attributes such as access lists.
+        shutil.copystat(target, temporary)  # The mode, and extended attributes such as access lists.
         file.write(data)
         file.flush()
         os.fsync(file.fileno())

@@ -3,10 +3,13 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from llmkit.core.errors import InputError, LlmkitError
 from llmkit.core.inputs.folders import MARKDOWN_SUFFIXES, walk
-from llmkit.core.notes.index import Index, signature
+from llmkit.core.notes.index import current_signature
+
+SEPARATOR = os.sep.encode()
 
 
 @dataclass(frozen=True)
@@ -24,33 +27,32 @@ class NoteResult:
     error: LlmkitError | None = None
 
 
+class NotePath(NamedTuple):
+    path: str
+    """As the user spelled it."""
+    key: bytes
+    """As the index spells it."""
+
+
 def root_key(root: str) -> bytes:
     """How the index spells this file, or the start of every path in this folder."""
     real = os.path.realpath(root)
     return os.fsencode(os.path.join(real, "") if os.path.isdir(real) else real)
 
 
-def unsettled(
-    root: str, exclude: Sequence[str], index: Index, *, add: bool, force: bool, terms: str
-) -> Iterator[tuple[str, bytes] | InputError]:
-    """The path and the key of each note that may need tags."""
+def changed_notes(root: str, exclude: Sequence[str], known: dict[bytes, str]) -> Iterator[NotePath | InputError]:
+    """The notes at or below `root`, except those that still have the signature that `known` gives for their key."""
     key = root_key(root)
-    settled = {} if force else index.settled(key, add=add, terms=terms)
-    if key.endswith(os.sep.encode()):
-        skipped = len(os.path.join(root, ""))
+    if key.endswith(SEPARATOR):
+        prefix_length = len(os.path.join(root, ""))
         for found in walk(root, MARKDOWN_SUFFIXES, exclude):
             if isinstance(found, InputError):
                 yield found
-            elif settled.get(own := key + os.fsencode(found.path[skipped:])) != _signature(found):
-                yield found.path, own
+                continue
+            note_key = key + os.fsencode(found.path[prefix_length:])
+            if known.get(note_key) != current_signature(found.path):
+                yield NotePath(found.path, note_key)
     elif os.path.lexists(root) and not root.lower().endswith(MARKDOWN_SUFFIXES):
         yield InputError(f"{root} is not Markdown, so it has no front matter for tags; leave out --write")
-    elif settled.get(key) != _signature(root):
-        yield root, key
-
-
-def _signature(note: str | os.DirEntry[str]) -> str:
-    try:
-        return signature(os.stat(note))
-    except OSError:
-        return ""
+    elif known.get(key) != current_signature(root):
+        yield NotePath(root, key)

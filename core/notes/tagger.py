@@ -1,4 +1,8 @@
-"""Tagging a folder of notes in place, incrementally."""
+"""Tagging a folder of notes in place, incrementally.
+
+Most runs from cron find nothing new and should end at once, so the parsers, the engine and the locks are imported only
+after a changed note has been found.
+"""
 
 import hashlib
 import os
@@ -14,7 +18,7 @@ from typing import TYPE_CHECKING
 from llmkit.core.errors import InputError, WriteError
 from llmkit.core.files import writing
 from llmkit.core.notes.index import Index, index_path, is_damage
-from llmkit.core.notes.survey import NoteResult, root_key, unsettled
+from llmkit.core.notes.survey import NotePath, NoteResult, changed_notes, root_key
 from llmkit.core.notices import OnProgress, ignore_progress, log
 
 if TYPE_CHECKING:
@@ -42,47 +46,63 @@ class NoteTagger:
 
     @cached_property
     def terms(self) -> str:
-        return hashlib.sha256(ascii(sorted(self.vocabulary)).encode()).hexdigest()[:16] if self.vocabulary else ""
+        """The hash of the vocabulary. A note is judged again when it differs from the one in the index."""
+        if not self.vocabulary:
+            return ""
+        return hashlib.sha256(ascii(sorted(self.vocabulary)).encode()).hexdigest()[:16]
 
     def tag(self, engine: "Engine | Runner", *paths: str | PathLike[str]) -> Iterator[NoteResult]:
         """A result for each note that is new or changed. The engine is not loaded unless a note needs it."""
-        deadline = time.monotonic() + (float("inf") if self.max_seconds is None else self.max_seconds)
+        deadline = float("inf") if self.max_seconds is None else time.monotonic() + self.max_seconds
         roots = [os.fspath(path) for path in paths]
-
-        def survey(index: Index) -> Iterator[tuple[str, bytes] | InputError]:
-            for root in roots:
-                yield from unsettled(root, self.exclude, index, add=self.add, force=self.force, terms=self.terms)
-
-        def work(index: Index) -> Iterator[NoteResult]:
-            if next(survey(index), None):
-                from llmkit.core.notes.tagging_run import TaggingRun
-
-                with self._alone(roots) as is_alone:
-                    if is_alone:
-                        run = TaggingRun(self, engine, index, roots, lambda: time.monotonic() > deadline)
-                        yield from run.results(survey(index))
-
-        return self._with_index(work)
+        return self._with_index(lambda index: self._tag(engine, roots, deadline, index))
 
     def undo(self, *paths: str | PathLike[str]) -> Iterator[NoteResult]:
         """Take back the tags that the last run added at these paths. Later edits stay."""
+        roots = [os.fspath(path) for path in paths]
+        return self._with_index(lambda index: self._undo(roots, index))
+
+    def _tag(self, engine: "Engine | Runner", roots: list[str], deadline: float, index: Index) -> Iterator[NoteResult]:
+        if next(self._changed_notes(roots, index), None) is None:
+            return
+        from llmkit.core.notes.tagging_run import RunOptions, TaggingRun
+
+        options = RunOptions(
+            vocabulary=self.vocabulary,
+            vocabulary_hash=self.terms,
+            max_tags=self.max_tags,
+            add=self.add,
+            force=self.force,
+            thorough=self.thorough,
+            dry_run=self.dry_run,
+            offline=self.offline,
+            on_progress=self.on_progress,
+            deadline=deadline,
+        )
+        with self._try_lock(roots) as may_run:
+            if may_run:
+                # The notes are listed again under the lock, since another run may have just tagged them.
+                yield from TaggingRun(options, engine, index, roots).results(self._changed_notes(roots, index))
+
+    def _undo(self, roots: list[str], index: Index) -> Iterator[NoteResult]:
         from llmkit.core.notes.ledger import Ledger
 
-        roots = [os.fspath(path) for path in paths]
+        with self._try_lock(roots) as may_run:
+            if not may_run:
+                raise WriteError("another run is tagging these notes; undo it when it has ended")
+            yield from Ledger(index, dry_run=self.dry_run).undo(roots)
 
-        def work(index: Index) -> Iterator[NoteResult]:
-            with self._alone(roots) as is_alone:
-                if not is_alone:
-                    raise WriteError("another run is tagging these notes; undo it when it has ended")
-                yield from Ledger(index, dry_run=self.dry_run).undo(roots)
-
-        return self._with_index(work)
+    def _changed_notes(self, roots: list[str], index: Index) -> Iterator[NotePath | InputError]:
+        for root in roots:
+            known = {} if self.force else index.up_to_date(root_key(root), add=self.add, vocabulary_hash=self.terms)
+            yield from changed_notes(root, self.exclude, known)
 
     def _with_index(self, work: Callable[[Index], Iterator[NoteResult]]) -> Iterator[NoteResult]:
+        """If the index turns out to be damaged, it is set aside and the work starts again, once, on a new one."""
         for is_rebuilt in (False, True):
             try:
                 with writing(index_path()):
-                    index = Index(scratch=self.dry_run)
+                    index = Index(in_memory=self.dry_run)
                 with closing(index):
                     yield from work(index)
                 return
@@ -97,14 +117,17 @@ class NoteTagger:
                 index_path().with_name(f"{index_path().name}-journal").unlink(missing_ok=True)
 
     @contextmanager
-    def _alone(self, roots: list[str]) -> Iterator[bool]:
-        """Whether no other run has these roots. Runs on other folders go on beside this one."""
+    def _try_lock(self, roots: list[str]) -> Iterator[bool]:
+        """Whether this run may go on: a dry run always may, and another if it gets these roots to itself.
+
+        Runs on other folders go on beside it.
+        """
         from llmkit.core.locks import try_lock
 
         if self.dry_run:
             yield True
             return
-        with try_lock(sorted(set(map(root_key, roots)))) as is_held:
+        with try_lock(sorted({root_key(root) for root in roots})) as is_held:
             if not is_held:
                 log.debug("another run is tagging these notes, so this one ends")
             yield is_held

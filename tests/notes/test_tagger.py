@@ -4,6 +4,7 @@ import signal
 import sqlite3
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ import pytest
 import llmkit
 from llmkit import Engine, NoteTagger, Tagged, Tags
 from llmkit.core.inputs.front_matter.note import Note
+from llmkit.core.notes import note_cache, note_file
 from support.command import llmkit as command
 
 NEW = "---\ntags:\n  - bread\n---\n"
@@ -52,6 +54,20 @@ def asked(monkeypatch):
     return texts
 
 
+@pytest.fixture
+def reads(monkeypatch):
+    """How often each note is opened for reading, by name."""
+    counts, path_open = Counter(), Path.open
+
+    def counting(path, mode="r", *args, **options):
+        if path.suffix == ".md" and mode == "rb":
+            counts[path.name] += 1
+        return path_open(path, mode, *args, **options)
+
+    monkeypatch.setattr(Path, "open", counting)
+    return counts
+
+
 def write(name, text):
     path = Path("notes", name)
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -85,6 +101,39 @@ def test_a_second_run_does_nothing_even_after_a_rename(asked, home):
     note.rename("notes/z.md")
     assert run() == [] and asked == ["Loaf"]
     assert [result.changed for result in run(add=True)] == [True]
+
+
+def test_a_note_is_read_once_and_checked_once_before_the_write(asked, reads, monkeypatch):
+    parsed, parse = [], Note.__init__
+    monkeypatch.setattr(Note, "__init__", lambda self, text, name: parsed.append(text) or parse(self, text, name))
+    write("a.md", "Loaf"), write("b.md", "Mine #own")
+    Path("other.md").hardlink_to(write("linked.md", "Shared"))
+    run(dry_run=True)
+    assert reads == {"a.md": 1, "b.md": 1, "linked.md": 1}
+    reads.clear(), parsed.clear()
+    run()
+    assert reads == {"a.md": 2, "b.md": 1, "linked.md": 2}
+    assert parsed == ["Loaf", "Mine #own", "Shared", f"{NEW}Loaf", f"{NEW}Shared"]
+    reads.clear()
+    assert run() == [] and not reads
+
+
+def test_a_note_beyond_the_cache_is_read_again_but_its_encoding_is_detected_once(asked, reads, monkeypatch):
+    detected = []
+    monkeypatch.setattr(note_file, "detect_encoding", lambda data, name: detected.append(name) or "cp1252")
+    monkeypatch.setattr(note_cache, "MAX_CACHE_BYTES", 1500)
+    for name in ("a.md", "b.md"):
+        write(name, "").write_bytes(f"Café {name}".encode("cp1252"))
+    assert [result.changed for result in run()] == [True, True]
+    assert (reads, detected) == ({"a.md": 2, "b.md": 3}, ["notes/a.md", "notes/b.md"])
+
+
+def test_a_run_with_nothing_new_loads_no_parser_lock_or_engine(asked):
+    write("a.md", "Loaf")
+    run()
+    code = "import sys, llmkit; assert not list(llmkit.NoteTagger().tag(None, 'notes')); print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    assert not loaded & {"yaml", "markdown_it", "filelock", "numpy", "llama_cpp", "llmkit.core.engine.engine"}
 
 
 def test_a_deleted_tag_does_not_come_back(asked):
@@ -160,6 +209,23 @@ def test_a_note_edited_during_inference_waits_for_the_next_run(asked, monkeypatc
         patch.setattr(Tags, "steps", meddling)
         assert not run()[0].changed and note.read_text() == "Edited"
     assert run()[0].changed and note.read_text() == f"{NEW}Edited"
+
+
+def test_an_edit_while_the_new_note_is_flushed_is_kept(asked, monkeypatch):
+    note = write("a.md", "Loaf")
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", lambda descriptor: note.write_text("Edited"))
+        assert not run()[0].changed and note.read_text() == "Edited"
+    assert run()[0].changed
+
+
+def test_an_edit_just_after_the_write_is_seen_by_the_next_run(asked, monkeypatch):
+    note, rename = write("a.md", "Loaf"), Path.replace
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", lambda old, new: rename(old, new).write_text("Edited"))
+        run()
+    run()
+    assert (asked, note.read_text()) == (["Loaf", "Edited"], "Edited")
 
 
 def test_a_second_run_at_once_gives_way_in_silence(asked):
@@ -271,6 +337,15 @@ def test_a_tagged_folder_teaches_its_tags_with_no_language_model_and_a_bare_envi
         "changed": True,
         "added": ["Baking"],
     }
+
+
+def test_an_example_is_read_once(minilm, reads):
+    for tag, texts in TOPICS.items():
+        for number, text in enumerate(texts):
+            write(f"{tag}{number}.md", f"---\ntags: [{tag}]\n---\n{text}")
+    write("x.md", "The loaf rose well in the oven.")
+    assert run(dry_run=True, offline=True)[-1].tags == ("Baking",)
+    assert list(reads.values()) == [1] * 17
 
 
 def test_a_few_tagged_notes_give_the_language_model_their_spelling(able_engine):
