@@ -1,6 +1,7 @@
 """What every reader gives: passages of prose, each with the way back to the document's own characters."""
 
 import datetime
+import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -12,6 +13,7 @@ from llmkit.core.language.sentences import sentences
 Span: TypeAlias = tuple[int, int]
 Kind: TypeAlias = Literal["paragraph", "speech", "item", "heading", "row", "fragment"]
 State: TypeAlias = Literal["open", "done"]
+_ELLIPSIS = re.compile(r"(?:…|\.\.\.) +(?=\S)")
 
 
 class Piece(NamedTuple):
@@ -137,13 +139,27 @@ class Passage:
 
     def sentences(self) -> Iterator[Span]:
         """Where each sentence lies in `text`, whatever cues or wrapped lines cut it in the file."""
-        position = 0
+        start = position = 0
         for stretch in self.text.split("\n"):
             for sentence in sentences(stretch):
-                if sentence.strip():
-                    yield position + len(sentence) - len(sentence.lstrip()), position + len(sentence.rstrip())
+                end = position + len(sentence.rstrip())
                 position += len(sentence)
-            position += 1
+                if position not in self.resumptions and start < end:
+                    yield end - len(self.text[start:end].lstrip()), end
+                    start = position
+            start = position = position + 1
+
+    @cached_property
+    def resumptions(self) -> frozenset[int]:
+        """Where speech goes on after a mark that only looks like the end of its sentence.
+
+        Recognisers close a cue with a full stop wherever the speaker paused, and then go on with a small letter.
+        """
+        if self.kind != "speech" or self.text.islower():
+            return frozenset()
+        after_cue = (at for at, line in self.placed_lines if line.gap == " " and self.text.endswith(". ", 0, at))
+        after_pause = (found.end() for found in _ELLIPSIS.finditer(self.text))
+        return frozenset(at for at in (*after_cue, *after_pause) if self.text[at].islower())
 
     def time_at(self, position: int) -> float | None:
         """The time of the cue that holds this position of `text`."""

@@ -66,6 +66,13 @@ def test_words_before_a_colon_are_no_speaker_where_nobody_is_named():
     assert sentences(formats.srt(cues))[1] == (None, 3, "Remember: lock the door.")
 
 
+@pytest.mark.parametrize("mark", [".", "…", "..."])
+def test_a_recognisers_mark_at_a_pause_ends_no_sentence(mark):
+    text = formats.zoom_vtt([("Ann", f"Please do not{mark}"), ("Ann", "delete it. Thanks.")])
+    assert [sentence for _, _, sentence in sentences(text)] == [f"Please do not{mark} delete it.", "Thanks."]
+    assert cleaned(text) == text
+
+
 def test_a_short_interjection_does_not_cut_a_sentence():
     cues = [("Ann", "I will send the"), ("Bo", "Yeah."), ("Ann", "budget today.")]
     assert sentences(formats.zoom_vtt(cues)) == [("Ann", 0, "I will send the budget today."), ("Bo", 3, "Yeah.")]

@@ -55,7 +55,7 @@ class Cleanup(Job[Cleaned]):
     def _clean(
         self, engine: Engine, document: Document, passage: Passage, default: Language
     ) -> Steps[tuple[list[Edit], list[Removal]]]:
-        said = split_words(passage.text, passage.literals)
+        said = split_words(passage.text, passage.literals, passage.resumptions)
         language = lexicon.detect((word.key for word in said), default)
         words = list(said)
         rules.drop_fillers(words, language)

@@ -1,7 +1,7 @@
 """A passage as a list of words, which can be dropped, punctuated and capitalised, but never added to or reordered."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal
@@ -45,6 +45,8 @@ class Word:
     dropped: Reason | None = None
     hesitated: bool = False
     """Whether a filler stood just before it."""
+    runs_on: bool = False
+    """Whether its sentence goes on, in spite of the full stop after it."""
 
     @property
     def mark(self) -> str:
@@ -53,7 +55,7 @@ class Word:
 
     @property
     def ends_sentence(self) -> bool:
-        return ends_sentence(self.text, self.mark)
+        return not self.runs_on and ends_sentence(self.text, self.mark)
 
     @property
     def is_plain(self) -> bool:
@@ -64,6 +66,7 @@ class Word:
         )
 
     def set_mark(self, mark: str) -> None:
+        self.runs_on = False
         self.trail = "".join(character for character in self.trail if character not in MARKS + " ") + mark
 
     def capitalise(self) -> None:
@@ -86,7 +89,7 @@ def phrase_length(words: list[Word], at: int, phrases: Iterable[str]) -> int:
     return longest
 
 
-def split_words(text: str, literals: Iterable[Span] = ()) -> list[Word]:
+def split_words(text: str, literals: Iterable[Span] = (), resumptions: Container[int] = ()) -> list[Word]:
     """A literal, such as a link, is one word or a part of one."""
     masked = applied(text, (Edit(start, end, _STAND_IN * (end - start)) for start, end in literals))
     words = []
@@ -95,6 +98,7 @@ def split_words(text: str, literals: Iterable[Span] = ()) -> list[Word]:
         end = start + len(found["body"].rstrip(MARKS + _CLOSERS) or found["body"])
         key = normalize("NFC", text[start:end]).lower().replace("’", "'")
         words.append(Word(start, end, found.span(), found["lead"], text[start:end], text[end : found.end()], key))
+        words[-1].runs_on = found.end() + 1 in resumptions
     return words
 
 
