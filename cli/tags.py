@@ -86,6 +86,7 @@ def _in_place(
             exclude=sources.exclude or (),
             max_seconds=_seconds(writing.max_time),
             offline=batch.offline,
+            encoding=sources.encoding,
             on_progress=show,
         )
         _report(tagger.undo(*sources.paths) if writing.undo else tagger.tag(engine, *sources.paths), writing, batch)

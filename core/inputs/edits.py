@@ -1,4 +1,4 @@
-"""The writer: from a job's edits to a passage, to edits that change only those characters of the document."""
+"""Edits to a text, and the writer that turns a job's edits to a passage into edits to its document."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -23,6 +23,20 @@ def applied(text: str, edits: Iterable[Edit]) -> str:
         parts += (text[position : edit.start], edit.text)
         position = max(position, edit.end)
     return "".join([*parts, text[position:]])
+
+
+def insertion(at: int, text: str) -> Edit:
+    return Edit(at, at, text)
+
+
+def inverted(text: str, edits: Iterable[Edit]) -> list[Edit]:
+    """The edits that lead from `applied(text, edits)` back to `text`."""
+    inverse = []
+    shift = 0
+    for start, end, new in edits:
+        inverse.append(Edit(start + shift, start + shift + len(new), text[start:end]))
+        shift += len(new) - (end - start)
+    return inverse
 
 
 def placed(text: str, passage: Passage, edits: Iterable[Edit]) -> list[Edit]:

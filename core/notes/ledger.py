@@ -8,8 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from llmkit.core.errors import InputError
+from llmkit.core.inputs.edits import Edit, applied, inverted
 from llmkit.core.inputs.front_matter.note import Note
-from llmkit.core.inputs.front_matter.splice import Splice, applied, inverted
 from llmkit.core.locks import lock
 from llmkit.core.notes.index import Change, Entry, Index
 from llmkit.core.notes.inline_tags import inline_tags
@@ -42,12 +42,12 @@ class Ledger:
     def add(self, file: NoteFile, entry: Entry, tags: list[str]) -> str | None:
         """The diff, or None if the note was edited meanwhile."""
         old = file.note.text
-        edit = file.note.add_tags(tags)
-        data = file.encode(edit.result.text)  # A dry run, too, reports a tag that the encoding cannot hold.
+        addition = file.note.add_tags(tags)
+        data = file.encode(addition.result.text)  # A dry run, too, reports a tag that the encoding cannot hold.
         if not self._dry_run:
             self._index.put(entry)
-            undo = inverted(old, edit.splices)
-            change_id = self._index.begin_change(entry.key, self._run, tags, digest(edit.result.head), undo)
+            undo = inverted(old, addition.edits)
+            change_id = self._index.begin_change(entry.key, self._run, tags, digest(addition.result.head), undo)
             try:
                 signature = _replace(file, data)
             except InputError:
@@ -59,10 +59,10 @@ class Ledger:
             self._index.finish_change(change_id)
             entry.signature = signature
         entry.tags += tags
-        return _diff(file.path, old, edit.result.text)
+        return _diff(file.path, old, addition.result.text)
 
-    def undo(self, roots: Sequence[str]) -> Iterator[NoteResult]:
-        notes = NoteCache()
+    def undo(self, roots: Sequence[str], encoding: str | None) -> Iterator[NoteResult]:
+        notes = NoteCache(encoding)
         for root in roots:
             self._follow_renames(root, notes)
         for path, change in self._last_run(roots):
@@ -122,7 +122,7 @@ class Ledger:
 def _text_without(file: NoteFile, change: Change) -> str:
     note = file.note
     if digest(note.head) == change.head_hash:
-        return applied(note.text, [Splice(*splice) for splice in change.undo])
+        return applied(note.text, [Edit(*edit) for edit in change.undo])
     # The user has edited the front matter since, so the recorded positions no longer hold.
     for tag in change.tags:
         note = note.without_tag(tag)

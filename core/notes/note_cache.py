@@ -11,7 +11,8 @@ MAX_CACHE_BYTES = 64 * 2**20
 class NoteCache:
     """Nothing is evicted: the notes are needed again in the order in which they came, so eviction gains nothing."""
 
-    def __init__(self) -> None:
+    def __init__(self, encoding: str | None) -> None:
+        self._encoding = encoding
         self._files: dict[bytes, NoteFile] = {}
         self._used_bytes = 0
         self._encodings: dict[tuple[bytes, str], str] = {}
@@ -28,7 +29,7 @@ class NoteCache:
         kept = self._files.get(key)
         if kept and kept.signature == signature:
             return replace(kept, path=path)
-        file = NoteFile.read(path, encoding=self._encodings.get((key, signature)))
+        file = NoteFile.read(path, encoding=self._encodings.get((key, signature), self._encoding))
         if file.encoding != "utf-8":  # Detecting another encoding again would be slow, and would repeat its notice.
             self._encodings[key, file.signature] = file.encoding
         return file

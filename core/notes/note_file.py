@@ -30,13 +30,13 @@ class NoteFile:
 
     @classmethod
     def read(cls, path: str, *, encoding: str | None = None) -> "NoteFile":
-        """`encoding` is what an earlier read found. Without it, the encoding is detected."""
+        """`encoding` is the user's, or what an earlier read found. Without it, the encoding is detected."""
         try:
             before = signature(Path(path).stat())  # Taken first, so that an edit during the read shows next time.
         except OSError as error:
             raise InputError(f"cannot read {path}: {error.strerror}; check the path and its permissions") from error
         data = read_bytes(path)
-        encoding = encoding or detect_encoding(data, path)
+        encoding = detect_encoding(data, path, encoding)
         try:
             text = data.decode(encoding)
             is_exact = text.encode(encoding) == data

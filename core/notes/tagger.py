@@ -42,6 +42,8 @@ class NoteTagger:
     max_seconds: float | None = None
     offline: bool = False
     """Whether the embedding model may not be downloaded."""
+    encoding: str | None = None
+    """That of all the notes. Without it, each note's is detected."""
     on_progress: OnProgress = ignore_progress
 
     @cached_property
@@ -74,6 +76,7 @@ class NoteTagger:
             add=self.add,
             force=self.force,
             thorough=self.thorough,
+            encoding=self.encoding,
             dry_run=self.dry_run,
             offline=self.offline,
             on_progress=self.on_progress,
@@ -90,7 +93,7 @@ class NoteTagger:
         with self._try_lock(roots) as may_run:
             if not may_run:
                 raise WriteError("another run is tagging these notes; undo it when it has ended")
-            yield from Ledger(index, dry_run=self.dry_run).undo(roots)
+            yield from Ledger(index, dry_run=self.dry_run).undo(roots, self.encoding)
 
     def _changed_notes(self, roots: list[str], index: Index) -> Iterator[NotePath | InputError]:
         for root in roots:

@@ -10,7 +10,7 @@ from llmkit.core.engine.engine import Engine
 from llmkit.core.errors import InputError, LlmkitError, ModelError
 from llmkit.core.inputs.document import Document
 from llmkit.core.jobs.job import Runner
-from llmkit.core.jobs.tags.job import Tagged, Tags
+from llmkit.core.jobs.tags.job import NoteContent, Tagged, Tags
 from llmkit.core.language import tag_names
 from llmkit.core.notes.folder_tags import FolderTags
 from llmkit.core.notes.index import REFUSED, Entry, Index, current_signature
@@ -35,6 +35,7 @@ class RunOptions:
     add: bool
     force: bool
     thorough: bool
+    encoding: str | None
     dry_run: bool
     offline: bool
     on_progress: OnProgress
@@ -57,7 +58,7 @@ class TaggingRun:
         self._index = index
         self._roots = roots
         self._ledger = Ledger(index, dry_run=options.dry_run)
-        self._notes = NoteCache()
+        self._notes = NoteCache(options.encoding)
         self._spellings: dict[str, str] = {}
 
     def results(self, changed: Iterable[NotePath | InputError]) -> Iterator[NoteResult]:
@@ -185,7 +186,7 @@ class TaggingRun:
             return Tagged()
         if learner and (choice := learner.choose(text, note.entry.content_hash, self._options.max_tags)):
             return choice
-        return Document(text)
+        return NoteContent(text)
 
     def _apply(self, note: _Pending, chosen: Tagged) -> NoteResult:
         file, entry = note.file, note.entry

@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from llmkit import InputError
+from llmkit.core.inputs.edits import applied, inverted
 from llmkit.core.inputs.front_matter.locate import body_start
 from llmkit.core.inputs.front_matter.note import Note
-from llmkit.core.inputs.front_matter.splice import applied, inverted
 
 
 def tagged(text, tags=("new",)):
@@ -42,7 +42,7 @@ def tagged(text, tags=("new",)):
         '---json\n{"tags": [«"new"»]}\n---\n',
     ],
 )
-def test_a_tag_is_spliced_in_the_notes_own_style(marked, newline):
+def test_a_tag_is_added_in_the_notes_own_style(marked, newline):
     parts = marked.replace("\n", newline).replace("»", "«").split("«")
     old, expected = "".join(parts[::2]), "".join(parts)
     if newline not in old:
@@ -102,11 +102,11 @@ def test_generated_front_matter_gains_its_tags_and_nothing_else(values, old, new
         fence, source, load = "---\n", yaml.dump(values, default_flow_style=flow, allow_unicode=True), yaml.safe_load
     text = f"{fence}{source}{fence}Body".replace("\n", newline)
     assert text[body_start(text) :] == "Body"
-    splices = Note(text).add_tags(new).splices
-    result = applied(text, splices)
-    assert all(splice.start == splice.end for splice in splices)
+    edits = Note(text).add_tags(new).edits
+    result = applied(text, edits)
+    assert all(edit.start == edit.end for edit in edits)
     assert load(result.replace(newline, "\n")[4 : -len(f"{fence}Body")]) == values | {"tags": [*(old or []), *new]}
-    assert applied(result, inverted(text, splices)) == text
+    assert applied(result, inverted(text, edits)) == text
     for tag in new:
         result = Note(result).without_tag(tag).text
     assert Note(result).tags == (old or [])

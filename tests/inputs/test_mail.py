@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from llmkit import Cleanup, Document, Engine, InputError, read_document, read_documents
+from llmkit import Cleanup, Document, Engine, ExtractTasks, InputError, read_document, read_documents
 
 SENT = date(2026, 5, 12)
 
@@ -138,6 +138,10 @@ def test_both_alternatives_are_cleaned_and_the_greeting_and_name_are_not_punctua
         "Hi Bo\n\nThe café is shut.\n\nBest,\nZoë\n",
         "<p>Hi Bo</p><p><b>The</b> caf&eacute; is shut.</p><p>Best,<br>Zoë</p>\n",
     ]
+
+
+def test_a_greeting_and_a_closing_are_no_tasks():
+    assert ExtractTasks().run(Engine("absent.gguf"), document(message("Dear Bo,\n\nBest regards,\nZoë\n"))) == ()
 
 
 @pytest.mark.parametrize("charset", [b"unheard-of", b"us-ascii", b"ut\0f"])

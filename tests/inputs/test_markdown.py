@@ -25,6 +25,7 @@ def read(text, *names):
         "| Name |\n| :-- |\n| um uh |",
         "[um]: https://example.org/uh",
         "type:: um uh",
+        "The report is here:\nhttps://example.org/um/edit#",
         "#+BEGIN_QUERY\num uh\n#+END_QUERY",
         "- A\n  :LOGBOOK:\n  um uh\n  :END:",
         "Weekly notes\n============",

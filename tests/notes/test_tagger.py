@@ -353,3 +353,9 @@ def test_a_few_tagged_notes_give_the_language_model_their_spelling(able_engine):
     note = write("c.md", "Planted the beans and weeded the vegetable beds.")
     list(NoteTagger().tag(able_engine, "notes"))
     assert Note(note.read_text()).tags == ["Gardening"]
+
+
+def test_a_named_encoding_is_used_to_read_and_to_write(asked):
+    Path("a.md").write_bytes("Köln\n".encode("mac-roman"))
+    list(NoteTagger(["bread"], encoding="mac-roman").tag(Engine("absent.gguf"), "a.md"))
+    assert (asked, Path("a.md").read_bytes()) == (["Köln"], f"{NEW}Köln\n".encode("mac-roman"))

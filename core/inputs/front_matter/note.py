@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from llmkit.core.errors import InputError
+from llmkit.core.inputs.edits import Edit, applied, insertion
 from llmkit.core.inputs.front_matter.locate import Location, locate, without_lone_returns
-from llmkit.core.inputs.front_matter.splice import Splice, applied, insertion
 from llmkit.core.inputs.front_matter.syntax import FrontMatter
 from llmkit.core.inputs.front_matter.toml_syntax import TomlFrontMatter
 from llmkit.core.inputs.front_matter.yaml_syntax import JsonFrontMatter, YamlFrontMatter
@@ -22,8 +22,8 @@ _PARSERS: dict[str, Callable[[str], FrontMatter]] = {
 
 
 @dataclass(frozen=True)
-class Edit:
-    splices: list[Splice]
+class TagChange:
+    edits: list[Edit]
     result: "Note"
 
 
@@ -68,7 +68,7 @@ class Note:
         body = self.body.strip()
         return f"# {self.title}\n\n{body}" if self.title else body
 
-    def add_tags(self, tags: Sequence[str]) -> Edit:
+    def add_tags(self, tags: Sequence[str]) -> TagChange:
         edit = self._first_valid_edit(self._additions(tags), expected_tags=[*self.tags, *tags])
         if edit is None:
             raise InputError(
@@ -84,16 +84,16 @@ class Note:
         edit = self._first_valid_edit(self._removals(tag), expected_tags=remaining)
         return edit.result if edit else self
 
-    def _additions(self, tags: Sequence[str]) -> Iterator[list[Splice]]:
+    def _additions(self, tags: Sequence[str]) -> Iterator[list[Edit]]:
         newline, offset = self._newline, self._source_start
         if self._front_matter is None:
-            (splice,) = next(YamlFrontMatter("").additions(tags, newline))
-            yield [insertion(offset, f"---{newline}{splice.text}---{newline}")]
+            (edit,) = next(YamlFrontMatter("").additions(tags, newline))
+            yield [insertion(offset, f"---{newline}{edit.text}---{newline}")]
             return
-        for splices in self._front_matter.additions(tags, newline):
-            yield [Splice(start + offset, end + offset, text) for start, end, text in splices]
+        for edits in self._front_matter.additions(tags, newline):
+            yield [Edit(start + offset, end + offset, text) for start, end, text in edits]
 
-    def _removals(self, tag: str) -> Iterator[list[Splice]]:
+    def _removals(self, tag: str) -> Iterator[list[Edit]]:
         spellings = (json.dumps(tag, ensure_ascii=False), "'" + tag.replace("'", "''") + "'", tag)
         item = f"(?:{'|'.join(map(re.escape, spellings))})"
         patterns = (
@@ -105,20 +105,20 @@ class Note:
         )
         for pattern in patterns:
             for found in re.compile(pattern).finditer(self.text, self._source_start, self._body_start):
-                yield [Splice(found.start(), found.end(), "")]
+                yield [Edit(found.start(), found.end(), "")]
 
-    def _first_valid_edit(self, candidates: Iterable[list[Splice]], expected_tags: list[str]) -> Edit | None:
+    def _first_valid_edit(self, candidates: Iterable[list[Edit]], expected_tags: list[str]) -> TagChange | None:
         """The first candidate that gives exactly these tags, and changes neither another key nor the body."""
         other_keys = self._front_matter.other_keys if self._front_matter else []
-        for splices in candidates:
+        for edits in candidates:
             try:
-                result = Note(applied(self.text, splices), self._name)
+                result = Note(applied(self.text, edits), self._name)
             except InputError:
                 continue
             if result._front_matter is None or result._front_matter.other_keys != other_keys:
                 continue
             if result.tags == expected_tags and result.body == self.body:
-                return Edit(splices, result)
+                return TagChange(edits, result)
         return None
 
 

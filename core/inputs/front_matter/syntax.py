@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol
 
-from llmkit.core.inputs.front_matter.splice import Splice, insertion
+from llmkit.core.inputs.edits import Edit, insertion
 
 
 class FrontMatter(Protocol):
@@ -15,7 +15,7 @@ class FrontMatter(Protocol):
     other_keys: object
     """All that it says besides its tags, for checking that an edit changed nothing else."""
 
-    def additions(self, tags: Sequence[str], newline: str) -> Iterator[list[Splice]]:
+    def additions(self, tags: Sequence[str], newline: str) -> Iterator[list[Edit]]:
         """Ways to add the tags, best first. The caller takes the first that parses as it should."""
 
 
@@ -26,7 +26,7 @@ class Span(NamedTuple):
     end: int
 
 
-def append_in_brackets(source: str, opening: int, items: Sequence[Span], values: Sequence[str], newline: str) -> Splice:
+def append_in_brackets(source: str, opening: int, items: Sequence[Span], values: Sequence[str], newline: str) -> Edit:
     """Add to a bracketed list whose items begin at `opening`, with its own spacing and line breaks."""
     if not items:
         return insertion(opening, ", ".join(values))

@@ -5,7 +5,7 @@ import re
 import tomllib
 from collections.abc import Iterable, Iterator, Sequence
 
-from llmkit.core.inputs.front_matter.splice import Splice, insertion
+from llmkit.core.inputs.edits import Edit, insertion
 from llmkit.core.inputs.front_matter.syntax import Span, append_in_brackets, split_tags
 
 _STRING = re.compile(r'''"""(?:\\.|[^\\])*?"""|\'\'\'.*?\'\'\'|"(?:\\.|[^"\\\n])*"|'[^'\n]*\'''', re.DOTALL)
@@ -24,11 +24,11 @@ class TomlFrontMatter:
         table = values["taxonomies"] if self._in_taxonomies else values
         key = next((key for key in table if key.lower() == "tags"), None)
         self._has_tags_key = key is not None
-        self.tags = _read_tags(table.pop(key, None))
+        self.tags = _read_tags(None if key is None else table.pop(key))
         self.title = str(values.get("title", ""))
         self.other_keys: object = repr(values)  # As text, since a `nan` among the values would never equal itself.
 
-    def additions(self, tags: Sequence[str], newline: str) -> Iterator[list[Splice]]:
+    def additions(self, tags: Sequence[str], newline: str) -> Iterator[list[Edit]]:
         source = self._source
         if not self._has_tags_key:
             yield from self._add_key(f"tags = {_array(tags)}", newline)
@@ -42,9 +42,9 @@ class TomlFrontMatter:
                 # Brackets around the string are right if it holds one tag. With more, the array is written anew.
                 more = "".join(f", {_quoted(tag, source[string.start()])}" for tag in tags)
                 yield [insertion(string.start(), "["), insertion(string.end(), f"{more}]")]
-                yield [Splice(string.start(), string.end(), _array([*self.tags, *tags]))]
+                yield [Edit(string.start(), string.end(), _array([*self.tags, *tags]))]
 
-    def _add_key(self, line: str, newline: str) -> Iterator[list[Splice]]:
+    def _add_key(self, line: str, newline: str) -> Iterator[list[Edit]]:
         source = self._source
         if self._in_taxonomies:
             for header in _TAXONOMIES_HEADER.finditer(source):

@@ -1,4 +1,4 @@
-"""YAML front matter, and JSON, which is YAML too. The parser's positions say where to splice."""
+"""YAML front matter, and JSON, which is YAML too. The parser's positions say where to edit."""
 
 import json
 import re
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import yaml
 
-from llmkit.core.inputs.front_matter.splice import Splice, insertion
+from llmkit.core.inputs.edits import Edit, insertion
 from llmkit.core.inputs.front_matter.syntax import Span, append_in_brackets, split_tags
 
 _PLAIN_SCALAR = re.compile(r"[^\W\d_][\w/.+-]*(?: [\w/.+-]+)*")
@@ -48,7 +48,7 @@ class YamlFrontMatter:
         self.title: str = next(titles, "")
         self.other_keys = self._events_outside_tags(events)
 
-    def additions(self, tags: Sequence[str], newline: str) -> Iterator[list[Splice]]:
+    def additions(self, tags: Sequence[str], newline: str) -> Iterator[list[Edit]]:
         if self._tags_pair is None:
             yield [self._add_key(tags, newline)]
         elif isinstance(self._tags_pair.value, yaml.SequenceNode):
@@ -80,7 +80,7 @@ class YamlFrontMatter:
                 raise ValueError("its tags are shared with another key through an anchor")
         return summary
 
-    def _add_key(self, tags: Sequence[str], newline: str) -> Splice:
+    def _add_key(self, tags: Sequence[str], newline: str) -> Edit:
         if self._flow_root:
             spans = [Span(key.start_mark.index, value.end_mark.index) for key, value in self._pairs]
             new_pair = f'"tags": {self._flow_list(tags)}'
@@ -96,7 +96,7 @@ class YamlFrontMatter:
             lines = [f"{indent}tags:", *(f"{item_indent}- {self._scalar(tag)}" for tag in tags)]
         return insertion(len(self._source), "".join(line + newline for line in lines))
 
-    def _extend_list(self, node: yaml.SequenceNode, tags: Sequence[str], newline: str) -> Splice:
+    def _extend_list(self, node: yaml.SequenceNode, tags: Sequence[str], newline: str) -> Edit:
         source = self._source
         items = [Span(item.start_mark.index, item.end_mark.index) for item in node.value]
         quote = self._quote_of(items[-1]) if items else ""
@@ -108,7 +108,7 @@ class YamlFrontMatter:
         dash = found[0] if found else "-"
         return self._lines_below(items[-1].end - 1, [f"{dash} {scalar}" for scalar in scalars], newline)
 
-    def _extend_scalar(self, pair: _Pair, tags: Sequence[str], newline: str) -> Iterator[list[Splice]]:
+    def _extend_scalar(self, pair: _Pair, tags: Sequence[str], newline: str) -> Iterator[list[Edit]]:
         start, end = pair.value.start_mark.index, pair.value.end_mark.index
         quote = self._quote_of(Span(start, end))
         if start == end:  # Nothing follows the colon.
@@ -120,9 +120,9 @@ class YamlFrontMatter:
             yield [insertion(start, "["), insertion(end, f"{more}]")]
         elif self.tags and (separator := _separator_in(pair.value.value)):
             yield [insertion(end - len(quote), "".join(separator + tag for tag in tags))]
-        yield [Splice(start, end, self._flow_list([*self.tags, *tags], quote))]
+        yield [Edit(start, end, self._flow_list([*self.tags, *tags], quote))]
 
-    def _lines_below(self, position: int, lines: list[str], newline: str) -> Splice:
+    def _lines_below(self, position: int, lines: list[str], newline: str) -> Edit:
         """New lines after the one that holds `position`."""
         line_end = self._source.find("\n", position)
         next_line = len(self._source) if line_end == -1 else line_end + 1

@@ -49,7 +49,7 @@ def read_json_transcript(text: str) -> list[Passage] | None:
     for before, cue in zip(segments, cues[1:], strict=False):
         cue.opens_turn = before.get("speaker_turn_next") is True
     if isinstance(whole, _Text):
-        _add_copies(cues, whole.line())
+        _add_copies(cues, text, whole.span)
     return spoken_passages(cues)
 
 
@@ -110,14 +110,15 @@ def _seconds(value: object) -> float | None:
     return float(value) if isinstance(value, int | float) and abs(value) < 1e9 else None
 
 
-def _add_copies(cues: list[Cue], whole: Line) -> None:
-    """Whisper also gives the whole text in one string."""
-    text, position = whole.text, 0
+def _add_copies(cues: list[Cue], text: str, whole: Span) -> None:
+    """Whisper also gives the whole text in one string, where each segment is spelled in the same way."""
+    position, end = whole
     for cue in cues:
         for index, line in enumerate(cue.lines):
-            if (start := text.find(line.text, position)) >= 0:
-                position = start + len(line.text)
-                cue.lines[index] = replace(line, copies=(whole.part(start, position),))
+            first, last = line.pieces[0].start, line.pieces[-1].end
+            if (start := text.find(text[first:last], position, end)) >= 0:
+                position = start + last - first
+                cue.lines[index] = replace(line, copies=(_Text(text, (start, position)).line(),))
 
 
 def _escape(found: re.Match[str]) -> Mark:

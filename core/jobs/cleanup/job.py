@@ -62,12 +62,18 @@ class Cleanup(Job[Cleaned]):
         groups = yield from gather(_correct(group, language) for group in _sentence_groups(words, language))
         words = [word for group in groups for word in group]
         if passage.kind != "fragment":
-            yield from punctuate(engine, words, needs_end=passage.kind in ("paragraph", "speech"), language=language)
+            yield from punctuate(engine, words, needs_end=_needs_end(passage), language=language)
         if self.rewrite and passage.kind not in ("heading", "fragment"):
             edits = yield from rewrite(engine, document, passage, said, language)
         else:
             edits = list(changes(passage.text, said))
         return document.place(passage, edits), list(removals(document.text, passage, said))
+
+
+def _needs_end(passage: Passage) -> bool:
+    """A full stop after a link or a command on a line of its own would be copied with it."""
+    last = passage.lines[-1]
+    return passage.kind in ("paragraph", "speech") and (0, len(last.text)) not in last.literals
 
 
 def _sentence_groups(words: list[Word], language: Language) -> Iterator[list[Word]]:

@@ -40,7 +40,16 @@ class Tagged:
 
 
 @dataclass(frozen=True)
-class Shortlisted(Document):
+class NoteContent(Document):
+    """What a note is about, which has been read already and is not looked at for a format again."""
+
+    @property
+    def content(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
+class Shortlisted(NoteContent):
     """A note for which only these tags are in question, each with a head start in log-odds."""
 
     priors: Mapping[str, float] = field(default_factory=dict)

@@ -46,8 +46,8 @@ def candidates(passages: Iterable[Passage], default: Language | None = None) -> 
             section = _labelled(passage.text.strip(": "))
             if section or passage.kind == "heading":
                 continue
-        elif passage.kind == "row":
-            continue
+        elif passage.kind == "row" or (passage.kind == "fragment" and passage.lines[0].text.endswith(",")):
+            continue  # A fragment with such a comma is a greeting, or the closing of a mail.
         elif passage.kind == "speech" or (is_running_text and not passage.label):
             section = None
         marked = passage.state or _labelled(passage.label or "") or section
