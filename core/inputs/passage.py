@@ -161,6 +161,14 @@ class Passage:
         after_pause = (found.end() for found in _ELLIPSIS.finditer(self.text))
         return frozenset(at for at in (*after_cue, *after_pause) if self.text[at].islower())
 
+    @cached_property
+    def emphasis_starts(self) -> frozenset[int]:
+        """Where the writer begins to stress words. In speech, tags only say how a cue is shown."""
+        if self.kind == "speech":
+            return frozenset()
+        inside = {wrapper.opening[1] for line in self.lines for wrapper in line.wrappers}
+        return frozenset(at for at, piece in self._placed_pieces if piece.start in inside)
+
     def time_at(self, position: int) -> float | None:
         """The time of the cue that holds this position of `text`."""
         return self.line_at(position).time if self.lines else None

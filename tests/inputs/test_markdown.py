@@ -25,6 +25,7 @@ def read(text, *names):
         "| Name |\n| :-- |\n| um uh |",
         "[um]: https://example.org/uh",
         "type:: um uh",
+        "It makes a _no result_ query.",
         "The report is here:\nhttps://example.org/um/edit#",
         "#+BEGIN_QUERY\num uh\n#+END_QUERY",
         "- A\n  :LOGBOOK:\n  um uh\n  :END:",

@@ -12,7 +12,7 @@ import pytest
 import llmkit
 from llmkit import Engine, NoteTagger, Tagged, Tags
 from llmkit.core.inputs.front_matter.note import Note
-from llmkit.core.notes import note_cache, note_file
+from llmkit.core.notes import note_cache
 from support.command import llmkit as command
 
 NEW = "---\ntags:\n  - bread\n---\n"
@@ -118,13 +118,12 @@ def test_a_note_is_read_once_and_checked_once_before_the_write(asked, reads, mon
     assert run() == [] and not reads
 
 
-def test_a_note_beyond_the_cache_is_read_again_but_its_encoding_is_detected_once(asked, reads, monkeypatch):
-    detected = []
-    monkeypatch.setattr(note_file, "detect_encoding", lambda data, name: detected.append(name) or "cp1252")
+def test_a_note_beyond_the_cache_is_read_again_but_its_encoding_is_detected_once(asked, reads, monkeypatch, caplog):
     monkeypatch.setattr(note_cache, "MAX_CACHE_BYTES", 1500)
     for name in ("a.md", "b.md"):
         write(name, "").write_bytes(f"Café {name}".encode("cp1252"))
     assert [result.changed for result in run()] == [True, True]
+    detected = [message.partition(" is not Unicode")[0] for message in caplog.messages]
     assert (reads, detected) == ({"a.md": 2, "b.md": 3}, ["notes/a.md", "notes/b.md"])
 
 

@@ -127,7 +127,7 @@ def _strength_in_context(words: list[Word], cue: Cue, grammar: Grammar) -> float
     hesitated = any(word.hesitated for word in words[cue.start : cue.end + 1])
     if not said:  # A filler alone is a cue where a question begins anew after it.
         return _LEAST_STRENGTH if asks_again and hesitated and not before.mark else 0.0
-    if before.key in rules.reporting or words[cue.start].lead:
+    if before.key in rules.reporting or words[cue.start].is_set_apart:
         return 0.0
     if before.ends_sentence and cue.strength < CLEAR_STRENGTH:
         return 0.0

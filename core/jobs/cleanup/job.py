@@ -14,7 +14,7 @@ from llmkit.core.jobs.cleanup.dropping import drop
 from llmkit.core.jobs.cleanup.punctuation import punctuate
 from llmkit.core.jobs.cleanup.removals import Removal, removals
 from llmkit.core.jobs.cleanup.rewrite import rewrite
-from llmkit.core.jobs.cleanup.words import Word, changes, split_words
+from llmkit.core.jobs.cleanup.words import Word, changes, words_of
 from llmkit.core.jobs.few_shot import FewShot
 from llmkit.core.jobs.job import Job, Steps, gather
 from llmkit.core.language import lexicon
@@ -55,7 +55,7 @@ class Cleanup(Job[Cleaned]):
     def _clean(
         self, engine: Engine, document: Document, passage: Passage, default: Language
     ) -> Steps[tuple[list[Edit], list[Removal]]]:
-        said = split_words(passage.text, passage.literals, passage.resumptions)
+        said = words_of(passage)
         language = lexicon.detect((word.key for word in said), default)
         words = list(said)
         rules.drop_fillers(words, language)

@@ -1,14 +1,14 @@
 """A passage as a list of words, which can be dropped, punctuated and capitalised, but never added to or reordered."""
 
 import re
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 from unicodedata import normalize
 
 from llmkit.core.inputs.edits import Edit, applied
-from llmkit.core.inputs.passage import Span
+from llmkit.core.inputs.passage import Passage, Span
 from llmkit.core.language import lexicon
 from llmkit.core.language.sentences import ends_sentence
 from llmkit.core.language.spelling import capitalised
@@ -47,6 +47,13 @@ class Word:
     """Whether a filler stood just before it."""
     runs_on: bool = False
     """Whether its sentence goes on, in spite of the full stop after it."""
+
+    opens_emphasis: bool = False
+
+    @property
+    def is_set_apart(self) -> bool:
+        """Whether a quote, a bracket or emphasis opens at it, so that it is mentioned or meant."""
+        return bool(self.lead) or self.opens_emphasis
 
     @property
     def mark(self) -> str:
@@ -89,7 +96,15 @@ def phrase_length(words: list[Word], at: int, phrases: Iterable[str]) -> int:
     return longest
 
 
-def split_words(text: str, literals: Iterable[Span] = (), resumptions: Container[int] = ()) -> list[Word]:
+def words_of(passage: Passage) -> list[Word]:
+    words = split_words(passage.text, passage.literals)
+    for word in words:
+        word.runs_on = word.outer[1] + 1 in passage.resumptions
+        word.opens_emphasis = word.outer[0] in passage.emphasis_starts
+    return words
+
+
+def split_words(text: str, literals: Iterable[Span] = ()) -> list[Word]:
     """A literal, such as a link, is one word or a part of one."""
     masked = applied(text, (Edit(start, end, _STAND_IN * (end - start)) for start, end in literals))
     words = []
@@ -98,7 +113,6 @@ def split_words(text: str, literals: Iterable[Span] = (), resumptions: Container
         end = start + len(found["body"].rstrip(MARKS + _CLOSERS) or found["body"])
         key = normalize("NFC", text[start:end]).lower().replace("’", "'")
         words.append(Word(start, end, found.span(), found["lead"], text[start:end], text[end : found.end()], key))
-        words[-1].runs_on = found.end() + 1 in resumptions
     return words
 
 
