@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack, overload
 
-from llmkit.core.engine.sequence import Sequence as Work
+from llmkit.core.engine.sequence import TokenSequence
 from llmkit.core.engine.setup import Setup
 from llmkit.core.engine.stream import Stream
 from llmkit.core.engine.ticket import Ticket
@@ -55,11 +55,11 @@ class Engine:
         self._locate = partial(locate, offline=offline, on_progress=on_progress)
         self._trace = Tracer(on_diagnostic)
         self._loaded: LoadedModel | None = None
-        # Always taken in this order.
+        # To rule out a deadlock, the step lock is always taken before the submit lock.
         self._step_lock, self._submit_lock = threading.RLock(), threading.RLock()
         self._stepped = threading.Condition()
         self._tickets: dict[int, Ticket[Any]] = {}
-        self._inbox: deque[Work] = deque()
+        self._inbox: deque[TokenSequence] = deque()
         self._tokens: deque[tuple[Ticket[Completion], int, str]] = deque()
         self._has_cancelled = False
 
@@ -81,7 +81,7 @@ class Engine:
 
     @property
     def template(self) -> "ChatTemplate":
-        return self._model().requests.encoder.template
+        return self._model().builder.encoder.template
 
     @property
     def params(self) -> "Params":
@@ -142,7 +142,7 @@ class Engine:
     def encode(self, request: Request | ScoreRequest) -> list[int]:
         """The ids of a request's whole prompt, with the chat template and any schema."""
         with self._submit_lock:
-            return list(self._model().requests.encode(request).tokens)
+            return list(self._model().builder.encode(request).tokens)
 
     @overload
     def submit(self, request: Request, *, follows: Ticket[Any] | None = None) -> Ticket[Completion]: ...
@@ -155,21 +155,23 @@ class Engine:
         One that `follows` an earlier request takes that one's place in the queue, while its prompt is still cached.
         """
         with self._submit_lock:
-            requests = self._model().requests
+            builder = self._model().builder
             ticket: Ticket[Any]
             with deferred_interrupt():
                 if isinstance(request, ScoreRequest):
-                    scoring = requests.scoring(request)
-                    work, ticket = scoring.branches, Ticket(scoring.branches, scoring.scores)
+                    scoring = builder.scoring(request)
+                    sequences = scoring.branches
+                    ticket = Ticket(sequences, scoring.scores)
                 else:
-                    generation, result = requests.generation(request)
-                    work, ticket = [generation], Ticket([generation], result, lambda: generation.reply.text)
+                    generation, result = builder.generation(request)
+                    sequences = [generation]
+                    ticket = Ticket(sequences, result, lambda: generation.reply.text)
                     generation.on_token = lambda token, text: self._tokens.append((ticket, token, text))
-            for sequence in work:
+            for sequence in sequences:
                 sequence.place = (follows or ticket).id
             if not ticket.done:
                 self._tickets[ticket.id] = ticket
-                self._inbox.extend(work)
+                self._inbox.extend(sequences)
             return ticket
 
     def find(self, ticket_id: int) -> Ticket[Any] | None:

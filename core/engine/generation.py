@@ -8,7 +8,7 @@ import numpy as np
 from llmkit.core.constraint import Constraint, Logits
 from llmkit.core.engine.prompt.encoder import EncodedPrompt
 from llmkit.core.engine.prompt.reply import Reply
-from llmkit.core.engine.sequence import Sequence
+from llmkit.core.engine.sequence import TokenSequence
 from llmkit.core.engine.speculation.speculator import Guess, copied
 from llmkit.core.errors import IncompleteOutputError
 from llmkit.core.native.sampler import Sampler
@@ -19,7 +19,7 @@ from llmkit.core.sampling import RANDOM_SEED, Sampling
 _USUAL_REPLY_TOKENS = 96
 
 
-class Generation(Sequence):
+class Generation(TokenSequence):
     def __init__(
         self,
         prompt: EncodedPrompt,

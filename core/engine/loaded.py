@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from llmkit.core.engine.kv_cache.saved_states import SavedStates
 from llmkit.core.engine.prompt.encoder import PromptEncoder
 from llmkit.core.engine.scheduler import Scheduler
-from llmkit.core.engine.sequence_builder import Requests
+from llmkit.core.engine.sequence_builder import SequenceBuilder
 from llmkit.core.engine.setup import Setup
 from llmkit.core.engine.speculation.draft_model import DraftModel
 from llmkit.core.engine.speculation.drafting import Drafting
@@ -57,7 +57,7 @@ class LoadedModel:
             drafting = Drafting(context, drafter) if setup.speculate and context.takes_guesses else None
             self.scheduler = Scheduler(context, params, states=self.states, drafting=drafting, trace=trace)
             encoder = PromptEncoder(self.model.tokenizer, self.header, setup.chat_template, params.max_ctx_size)
-            self.requests = Requests(encoder, self.model.tokenizer, params)
+            self.builder = SequenceBuilder(encoder, self.model.tokenizer, params)
             self.close = opened.pop_all().close
 
 

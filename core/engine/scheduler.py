@@ -1,8 +1,7 @@
 """Continuous batching: each step admits what has room, decodes one batch, and hands the logits out.
 
-llama.cpp owns the KV cells, and has the last word on whether a batch fits. When one does not, the pool grows; at its
-limit, or where many are kept, idle prefixes are evicted; and then the youngest sequence is preempted, to resume before
-any new one starts.
+llama.cpp owns the KV cells, and has the last word on whether a batch fits. When one does not, the KV pool is asked for
+room. If it has none, the youngest sequence is preempted, and resumes before any new one starts.
 """
 
 from bisect import insort
@@ -13,31 +12,33 @@ from itertools import islice
 from pathlib import Path
 
 from llmkit.core.constraint import Logits
-from llmkit.core.engine.kv_cache.pool import SPARE_CELLS, Pool, cells_for
+from llmkit.core.engine.kv_cache.pool import Demand, KvPool
 from llmkit.core.engine.kv_cache.prefix_cache import PrefixCache, Slot
 from llmkit.core.engine.kv_cache.saved_states import SavedStates
-from llmkit.core.engine.sequence import Sequence, common_length
+from llmkit.core.engine.sequence import TokenSequence, common_length
 from llmkit.core.engine.speculation.drafting import Drafting
 from llmkit.core.errors import InferenceError, LlmkitError
 from llmkit.core.native.backend import LARGE_STEP_TOKENS, AbortedError, Backend, CacheFullError, Chunk
 from llmkit.core.notices import Tracer
 from llmkit.core.plan.params import Params
 
-_LOOK_AHEAD = 16
-_SMALL_STEP_COST_TOKENS = 3
+_LOOK_AHEAD = 16  # How many waiting sequences are compared for shared prefixes.
+# The shortest prefix that is worth waiting a small step for, worth a snapshot, and worth a file on disk.
+_WORTH_WAITING_TOKENS = 3
 _WORTH_SNAPSHOT_TOKENS = 8
 _WORTH_SAVING_TOKENS = 48
 
 
 @dataclass(eq=False)
 class _Running:
-    sequence: Sequence
+    sequence: TokenSequence
     slot: Slot
     snapshots: list[int] = field(default_factory=list)
     """The lengths, in order, at which this slot's prefix is to be kept for others."""
 
     @property
     def pending(self) -> int:
+        """The tokens that are still to be computed: one while it generates, and more while its prompt is read."""
         return len(self.sequence.tokens) - len(self.slot.tokens)
 
 
@@ -56,16 +57,17 @@ class Scheduler:
         self._drafting = drafting
         self._backend = backend
         self._params = params
-        self._pool = Pool(backend, params, self._trace)
         self._cache = PrefixCache(backend, params.slots, params.prefix_slots)
-        self._waiting: deque[Sequence] = deque()
+        self._pool = KvPool(backend, params, self._cache, self._trace)
+        self._waiting: deque[TokenSequence] = deque()
         self._running: list[_Running] = []
 
     @property
     def busy(self) -> bool:
         return bool(self._waiting or self._running)
 
-    def add(self, sequence: Sequence) -> None:
+    def add(self, sequence: TokenSequence) -> None:
+        """Queue it by its place, behind those that were preempted."""
         insort(self._waiting, sequence, key=lambda other: (other.state != "preempted", other.place))
 
     def drop_cancelled(self) -> None:
@@ -76,7 +78,7 @@ class Scheduler:
                 _end(sequence)
         self._waiting = deque(sequence for sequence in self._waiting if not sequence.cancelled)
 
-    def step(self, abort: Callable[[], bool] = bool) -> None:
+    def step(self, abort: Callable[[], bool] = lambda: False) -> None:
         self._admit()
         try:
             batch, rows = self._decode(abort)
@@ -106,45 +108,42 @@ class Scheduler:
                 self._cache.trim(slot, length)
             self._states.write(path, tokens, length, self._backend.read_state(slot.number))
 
-    def restore(self, path: Path, *, set_aside: bool = False, cells: int = 0) -> list[int] | None:
+    def restore(self, path: Path, prefix_of: TokenSequence | None = None) -> list[int] | None:
         """Bring a saved state into the prefix cache, and return its tokens."""
-        found: list[list[int]] = []
-
-        def place(wanted: list[int], computed: int, state: memoryview) -> bool:
-            found.append(wanted)
-            tokens = wanted[:computed]
-            needed = max(cells, cells_for(self._sequences()) + len(tokens) + SPARE_CELLS)
-            if len(tokens) >= self._params.max_ctx_size:
-                return False
-            self._grow_to(needed, least=len(tokens) + 1)
-            while not self._cache.restore(tokens, state, set_aside=set_aside):
-                if not self._grow_to(self._backend.capacity + 1) and not self._cache.evict():
-                    return False
-            return True
-
-        if not (self._states and self._states.read(path, place)):
+        if not self._states:
             return None
-        self._trace("cache", "restored", tokens=len(found[0]))
-        return found[0]
+
+        def place(tokens: list[int], state: memoryview) -> bool:
+            return self._pool.restore(tokens, state, self._demand(), prefix_of)
+
+        tokens = self._states.read(path, place)
+        if tokens is not None:
+            self._trace("cache", "restored", tokens=len(tokens))
+        return tokens
 
     def _admit(self) -> None:
-        passed_over: list[Sequence] = []
+        """Start waiting sequences in order. One is passed over while another computes a prefix that it can reuse."""
+        passed_over: list[TokenSequence] = []
         while self._waiting and len(passed_over) < _LOOK_AHEAD and self._wants_more():
             sequence = self._waiting[0]
             if passed_over and passed_over[-1].state == "preempted" and sequence.state == "waiting":
-                break
-            donor, length = self._cache.match(sequence.tokens, sequence.read_from)
-            if self._states and length + _WORTH_SAVING_TOKENS <= sequence.savable <= sequence.read_from:
-                path = self._states.prefix_path(sequence.tokens[: sequence.savable])
-                self.restore(path, set_aside=True, cells=cells_for(self._sequences(sequence)))
-                donor, length = self._cache.match(sequence.tokens, sequence.read_from)
+                break  # A new sequence must not take the room that a preempted one needs.
+            donor, length = self._cached_prefix(sequence)
             if self._prefix_on_its_way(sequence) >= length + self._worth_waiting_tokens():
                 passed_over.append(self._waiting.popleft())
-            elif not self._pool.admits(sequence, self._sequences()):
-                break
-            else:
+            elif self._pool.can_admit(sequence, self._running_sequences()):
                 self._start(self._waiting.popleft(), donor, length)
+            else:
+                break
         self._waiting.extendleft(reversed(passed_over))
+
+    def _cached_prefix(self, sequence: TokenSequence) -> tuple[Slot | None, int]:
+        """The slot with its longest prefix, and that length. A much longer one on disk is restored first."""
+        donor, length = self._cache.match(sequence.tokens, sequence.read_from)
+        if self._states and length + _WORTH_SAVING_TOKENS <= sequence.savable <= sequence.read_from:
+            self.restore(self._states.prefix_path(sequence.tokens[: sequence.savable]), sequence)
+            return self._cache.match(sequence.tokens, sequence.read_from)
+        return donor, length
 
     def _pending_tokens(self) -> int:
         return sum(running.pending for running in self._running)
@@ -153,20 +152,23 @@ class Scheduler:
         return len(self._running) < self._params.parallel and self._pending_tokens() < self._params.n_batch
 
     def _worth_waiting_tokens(self) -> int:
-        """Once a step is large, waiting for the next costs nothing, and even a shared first word is worth it."""
-        return 1 if self._pending_tokens() >= LARGE_STEP_TOKENS else _SMALL_STEP_COST_TOKENS
+        if self._pending_tokens() >= LARGE_STEP_TOKENS:
+            return 1  # A large step gets no cheaper with more tokens, so waiting for the next one costs nothing.
+        return _WORTH_WAITING_TOKENS
 
-    def _prefix_on_its_way(self, sequence: Sequence) -> int:
+    def _prefix_on_its_way(self, sequence: TokenSequence) -> int:
         """The longest prefix of `sequence` that a running sequence has yet to compute, and will then offer."""
         longest = 0
         for running in self._running:
             if running.pending > 1:
                 common = min(common_length(running.sequence.tokens, sequence.tokens), sequence.read_from)
                 offers = [common] if self._backend.always_rewinds else running.snapshots
-                longest = max([longest, *(length for length in offers if len(running.slot.tokens) < length <= common)])
+                for length in offers:
+                    if len(running.slot.tokens) < length <= common:
+                        longest = max(longest, length)
         return longest
 
-    def _start(self, sequence: Sequence, donor: Slot | None, length: int) -> None:
+    def _start(self, sequence: TokenSequence, donor: Slot | None, length: int) -> None:
         snapshots = sorted(at for at in self._snapshot_lengths(sequence, length) if length < at <= len(sequence.tokens))
         self._running.append(_Running(sequence, self._cache.acquire(donor, length), snapshots))
         if sequence.state == "waiting":
@@ -175,7 +177,8 @@ class Scheduler:
         sequence.state = "running"
         self._trace("schedule", "started", request=sequence.place, tokens=len(sequence.tokens), cached_tokens=length)
 
-    def _snapshot_lengths(self, sequence: Sequence, cached: int) -> set[int]:
+    def _snapshot_lengths(self, sequence: TokenSequence, cached: int) -> set[int]:
+        """Where its shared prefix ends and, on a model that cannot rewind, where other prompts part from it."""
         lengths = {sequence.shared}
         if not self._backend.always_rewinds:
             forks = [min(self._cache.longest_seen(sequence.tokens), sequence.read_from)]
@@ -184,12 +187,17 @@ class Scheduler:
             lengths.update(length for length in forks if length >= cached + _WORTH_SNAPSHOT_TOKENS)
         return lengths
 
-    def _sequences(self, *more: Sequence) -> list[Sequence]:
-        return [*(running.sequence for running in self._running), *more]
+    def _running_sequences(self) -> list[TokenSequence]:
+        return [running.sequence for running in self._running]
+
+    def _demand(self) -> Demand:
+        upcoming = list(islice(self._waiting, self._params.parallel - len(self._running)))
+        computed = max((len(running.slot.tokens) for running in self._running), default=0)
+        return Demand(self._running_sequences(), upcoming, computed)
 
     def _decode(self, abort: Callable[[], bool]) -> tuple[list[tuple[_Running, Chunk]], list[Logits]]:
         if any(running.pending > 1 or not self._backend.capacity for running in self._running):
-            self._grow_to(cells_for(self._sequences()))
+            self._pool.reserve(self._demand())
         while batch := self._next_batch():
             chunks = [chunk for _, chunk in batch]
             try:
@@ -208,23 +216,18 @@ class Scheduler:
         tokens_left, reads_left = self._backend.batch_tokens, self._backend.batch_reads
         for running in sorted(self._running, key=lambda running: running.pending > 1):
             sequence, start = running.sequence, len(running.slot.tokens)
-            pause = running.snapshots[:1] if not self._backend.always_rewinds else []
-            end = min(len(sequence.tokens), start + tokens_left, sequence.read_from + reads_left, *pause)
+            end = min(len(sequence.tokens), start + tokens_left, sequence.read_from + reads_left)
+            if running.snapshots and not self._backend.always_rewinds:
+                end = min(end, running.snapshots[0])  # Only a whole slot can be copied, so it must stop there.
             if end > start:
                 reads = max(0, end - sequence.read_from)
                 batch.append((running, Chunk(running.slot.number, start, sequence.tokens[start:end], reads)))
-                tokens_left, reads_left = tokens_left - (end - start), reads_left - reads
+                tokens_left -= end - start
+                reads_left -= reads
         return batch
 
-    def _grow_to(self, cells: int, least: int = 0) -> bool:
-        coming = list(islice(self._waiting, self._params.parallel - len(self._running)))
-        ready = max([0, *(len(running.slot.tokens) for running in self._running), *(s.savable for s in coming)])
-        return self._pool.grow(cells, self._sequences(), coming, ready=ready, least=least)
-
     def _make_room(self) -> None:
-        if self._pool.is_crowd(self._cache.occupied) and self._cache.evict(set_aside_too=False):
-            return
-        if self._grow_to(self._backend.capacity + 1) or self._cache.evict():
+        if self._pool.make_room(self._demand()):
             return
         if len(self._running) == 1:
             raise InferenceError("the KV cache cannot hold even one request; raise --ctx")
@@ -233,24 +236,28 @@ class Scheduler:
     def _advance(self, running: _Running, chunk: Chunk, rows: list[Logits]) -> None:
         sequence, slot = running.sequence, running.slot
         slot.tokens += chunk.tokens
-        while running.snapshots and running.snapshots[0] <= len(slot.tokens):
-            length = running.snapshots.pop(0)
-            kept = self._cache.snapshot(slot, length, set_aside=length == sequence.shared)
-            if self._states and length == sequence.savable >= _WORTH_SAVING_TOKENS:
-                self._states.write(
-                    self._states.prefix_path(kept.tokens), kept.tokens, length, self._backend.read_state(kept.number)
-                )
+        self._take_snapshots(running)
         try:
             for logits in rows:
                 if sequence.consume(logits):
                     self._finish(running)
                     return
-                at = sequence.read_from = sequence.read_from + 1
-                if at < len(slot.tokens) and slot.tokens[at] != sequence.tokens[at]:  # A wrong guess.
-                    self._cache.trim(slot, at)
+                sequence.read_from += 1
+                at = sequence.read_from
+                if at < len(slot.tokens) and slot.tokens[at] != sequence.tokens[at]:
+                    self._cache.trim(slot, at)  # The draft token there was wrong, and so are the rows after it.
                     return
         except LlmkitError as error:
             self._finish(running, error)
+
+    def _take_snapshots(self, running: _Running) -> None:
+        sequence, slot = running.sequence, running.slot
+        while running.snapshots and running.snapshots[0] <= len(slot.tokens):
+            length = running.snapshots.pop(0)
+            kept = self._cache.snapshot(slot, length, set_aside=length == sequence.shared)
+            if self._states and length == sequence.savable and length >= _WORTH_SAVING_TOKENS:
+                path = self._states.prefix_path(kept.tokens)
+                self._states.write(path, kept.tokens, length, self._backend.read_state(kept.number))
 
     def _preempt(self, running: _Running) -> None:
         self._running.remove(running)
@@ -266,6 +273,6 @@ class Scheduler:
         _end(running.sequence)
 
 
-def _end(sequence: Sequence) -> None:
+def _end(sequence: TokenSequence) -> None:
     sequence.end()
     sequence.state = "done"

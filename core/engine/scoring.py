@@ -4,13 +4,13 @@ The continuations form a tree, and each of its nodes is computed once: a branch 
 leaves the branches before it, and a node's one row of logits scores all of that node's children.
 """
 
-from collections.abc import Sequence as Items
+from collections.abc import Sequence
 
 import numpy as np
 
 from llmkit.core.constraint import Logits
 from llmkit.core.engine.prompt.encoder import EncodedPrompt
-from llmkit.core.engine.sequence import Sequence
+from llmkit.core.engine.sequence import TokenSequence
 from llmkit.core.errors import InferenceError
 from llmkit.core.request import Score
 
@@ -22,7 +22,7 @@ class _Node:
         self.claimed = False
 
 
-class _Branch(Sequence):
+class _Branch(TokenSequence):
     def __init__(self, tokens: list[int], nodes: list[_Node], context_size: int, prompt: EncodedPrompt) -> None:
         super().__init__(
             tokens,
@@ -44,11 +44,11 @@ class _Branch(Sequence):
 
 
 class Scoring:
-    def __init__(self, prompt: EncodedPrompt, context_size: int, continuations: Items[Items[int]]) -> None:
+    def __init__(self, prompt: EncodedPrompt, context_size: int, continuations: Sequence[Sequence[int]]) -> None:
         root = _Node()
         self._prompt_tokens = len(prompt.tokens)
         self._paths = [_walk(root, tokens) for tokens in continuations]
-        self.branches: list[Sequence] = []
+        self.branches: list[TokenSequence] = []
         # In reverse order a continuation comes before its own prefixes, and beside those that it shares most with.
         for index in sorted(range(len(continuations)), key=lambda index: list(continuations[index]), reverse=True):
             if nodes := [node for node in self._paths[index][:-1] if not node.claimed]:
@@ -64,7 +64,7 @@ class Scoring:
         return [Score(tuple(node.logprob for node in path[1:]), *counts) for path in self._paths]
 
 
-def _walk(root: _Node, tokens: Items[int]) -> list[_Node]:
+def _walk(root: _Node, tokens: Sequence[int]) -> list[_Node]:
     path = [root]
     for token in tokens:
         path.append(path[-1].children.setdefault(token, _Node()))

@@ -1,7 +1,7 @@
 """The scheduler's unit of work."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence as Items
+from collections.abc import Sequence
 from itertools import compress, count
 from operator import ne
 
@@ -11,7 +11,7 @@ from llmkit.core.errors import LlmkitError
 from llmkit.core.request import State
 
 
-class Sequence(ABC):
+class TokenSequence(ABC):
     """Tokens to compute, and what to do with the logits at their last positions.
 
     Generation reads one row and appends a token. Scoring reads several rows.
@@ -24,8 +24,8 @@ class Sequence(ABC):
         self.read_from = read_from
         """The first position whose logits are still wanted, so the most tokens that the cache may supply."""
         self.context_size = context_size
-        self.pool_size = context_size
-        """The most KV cells that the pool should grow to for its sake."""
+        self.job_piece_tokens: int | None = None
+        """The most tokens that it can reach, if it is one of a text job's many pieces."""
         self.shared = shared
         """How many leading tokens other requests are likely to have too."""
         self.savable = savable
@@ -57,5 +57,8 @@ class Sequence(ABC):
         """Called once, however the sequence ends."""
 
 
-def common_length(first: Items[int], second: Items[int]) -> int:
-    return next(compress(count(), map(ne, first, second)), min(len(first), len(second)))
+def common_length(first: Sequence[int], second: Sequence[int]) -> int:
+    """The length of the prefix that both have."""
+    # This runs for every slot at every admission. Built from iterators, the loop stays in C.
+    differing_positions = compress(count(), map(ne, first, second))
+    return next(differing_positions, min(len(first), len(second)))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from itertools import count
 from typing import Generic, TypeVar
 
-from llmkit.core.engine.sequence import Sequence
+from llmkit.core.engine.sequence import TokenSequence
 from llmkit.core.errors import UsageError
 from llmkit.core.request import State
 
@@ -13,7 +13,9 @@ _ids = count(1)
 
 
 class Ticket(Generic[T_co]):
-    def __init__(self, sequences: list[Sequence], result: Callable[[], T_co], text: Callable[[], str] = str) -> None:
+    def __init__(
+        self, sequences: list[TokenSequence], result: Callable[[], T_co], text: Callable[[], str] = str
+    ) -> None:
         self.id = next(_ids)
         self._sequences = sequences
         self._result = result

@@ -1,5 +1,6 @@
 """What each part of a model takes in memory, as pure functions of its header. docs/planner.md gives the formulas."""
 
+import math
 import re
 from collections import defaultdict
 from dataclasses import dataclass
@@ -32,7 +33,7 @@ class Layer:
     """The recurrent state that each sequence holds, whatever its length."""
 
     def kv_bytes(self, params: Params) -> int:
-        cells = -(-params.ctx_size // _CELL_MULTIPLE) * _CELL_MULTIPLE
+        cells = padded_cells(params.ctx_size)
         keys, values = BYTES_PER_VALUE[params.cache_type_k], BYTES_PER_VALUE[params.cache_type_v]
         return int(cells * (self.key_values * keys + self.value_values * values))
 
@@ -71,6 +72,11 @@ class Shape:
     @property
     def read_bytes(self) -> int:
         return sum(layer.read_bytes for layer in self.layers) + self.output_bytes
+
+
+def padded_cells(cells: int) -> int:
+    """What llama.cpp allocates when it is asked for this many KV cells."""
+    return math.ceil(cells / _CELL_MULTIPLE) * _CELL_MULTIPLE
 
 
 def head_sizes(header: Header, layer: int = -1) -> tuple[int, int]:

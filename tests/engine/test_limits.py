@@ -30,8 +30,9 @@ def test_a_grammar_that_grows_slower_with_each_token_ends(tiny_model, monkeypatc
         engine.generate("Hi", grammar='root ::= [a] root "b" | [a] root "c"', sampling=Sampling(max_tokens=60))
 
 
-def test_a_schema_whose_references_double_is_given_up(monkeypatch):
+@pytest.mark.parametrize("keyword", ["$ref", "$dynamicRef"])
+def test_a_schema_whose_references_double_is_given_up(monkeypatch, keyword):
     monkeypatch.setattr(schema, "MAX_VALIDATION_SECONDS", 0.1)
-    links = {f"d{n}": {"allOf": [{"$ref": f"#/$defs/d{n + 1}"}] * 2} for n in range(40)}
+    links = {f"d{n}": {"allOf": [{keyword: f"#/$defs/d{n + 1}"}] * 2} for n in range(40)}
     with pytest.raises(UsageError, match="limit"):
         schema.JsonSchema(json.dumps({"$defs": {**links, "d40": True}, "$ref": "#/$defs/d0"})).parse("1")

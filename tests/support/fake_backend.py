@@ -2,7 +2,7 @@
 
 from itertools import count
 
-from llmkit.core.engine.sequence import Sequence
+from llmkit.core.engine.sequence import TokenSequence
 from llmkit.core.native.backend import AbortedError, CacheFullError
 
 
@@ -58,7 +58,7 @@ class FakeBackend:
         self._slots[slot] = self._slots.get(slot, [])[:length]
 
 
-class Counting(Sequence):
+class Counting(TokenSequence):
     """Appends a number of tokens, and checks that each row was computed from its own tokens."""
 
     def __init__(self, prompt, length, *, context_size=512, shared=0):

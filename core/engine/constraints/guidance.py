@@ -7,6 +7,7 @@ import llguidance
 import numpy as np
 
 from llmkit.core.constraint import Logits
+from llmkit.core.engine.constraints.schema_text import without_dialect
 from llmkit.core.errors import IncompleteOutputError, UsageError
 from llmkit.core.native.tokenizer import Tokenizer
 
@@ -72,7 +73,7 @@ class SchemaConstraint:
     def compile(cls, schema: Any, tokenizer: llguidance.LLTokenizer, *, close: bool = True) -> "SchemaConstraint":
         original = schema
         if isinstance(schema, dict):
-            schema = {key: value for key, value in (_closed(schema) if close else schema).items() if key != "$schema"}
+            schema = without_dialect(_closed(schema) if close else schema)
         elif schema is False:
             raise UsageError("the schema `false` allows no output; give another")
         grammar = llguidance.LLMatcher.grammar_from_json_schema({} if schema is True else schema, overrides=_OPTIONS)

@@ -5,20 +5,20 @@ llguidance is told to skip the keywords that it cannot enforce, which is safe on
 
 import json
 import math
-import time
 from collections.abc import Iterable
-from contextvars import ContextVar
-from functools import cache
-from typing import Any, NoReturn
+from functools import cache, partial
+from typing import Any
 
 import jsonschema
 import referencing
 import referencing.exceptions
 
+from llmkit.core.engine.constraints.schema_text import without_dialect
+from llmkit.core.engine.deadline import cpu_deadline, is_past_deadline
 from llmkit.core.errors import IncompleteOutputError, UsageError
 
 MAX_VALIDATION_SECONDS = 5
-_deadline: ContextVar[float] = ContextVar("deadline")
+_REFERENCE_KEYWORDS = ("$ref", "$dynamicRef", "$recursiveRef")
 
 
 class JsonSchema:
@@ -26,16 +26,16 @@ class JsonSchema:
         self.value = json.loads(source)
         if not isinstance(self.value, dict | bool):
             raise UsageError('a JSON Schema is an object, such as {"type": "string"}; correct the schema')
-        declares_draft = isinstance(self.value, dict) and isinstance(self.value.get("$schema"), str)
-        kind = jsonschema.validators.validator_for(self.value, default=None) if declares_draft else None  # type: ignore[arg-type]
-        self._validator = _checked(self.value, [kind] if kind else _LIKELY_DRAFTS)
+        declares_dialect = isinstance(self.value, dict) and isinstance(self.value.get("$schema"), str)
+        kind = jsonschema.validators.validator_for(self.value, default=None) if declares_dialect else None  # type: ignore[arg-type]
+        self._validator = _checked(self.value, [kind] if kind else _LIKELY_DIALECTS)
 
     def parse(self, text: str) -> Any:
-        _deadline.set(time.thread_time() + MAX_VALIDATION_SECONDS)
         try:
             data = json.loads(text, object_pairs_hook=_without_repeats, parse_float=_finite)
             json.dumps(data, ensure_ascii=False).encode()  # Half of a surrogate pair parses, and is not text.
-            fault = jsonschema.exceptions.best_match(self._validator.iter_errors(data))
+            with cpu_deadline(MAX_VALIDATION_SECONDS):
+                fault = jsonschema.exceptions.best_match(self._validator.iter_errors(data))
         except referencing.exceptions.Unresolvable as error:
             raise UsageError(f"the schema's $ref '{error.ref}' is not inside it; inline what it refers to") from error
         except (ValueError, RecursionError) as error:
@@ -48,46 +48,46 @@ class JsonSchema:
         return data
 
 
-_LIKELY_DRAFTS = [jsonschema.Draft202012Validator, jsonschema.Draft7Validator, jsonschema.Draft4Validator]
+_LIKELY_DIALECTS = [jsonschema.Draft202012Validator, jsonschema.Draft7Validator, jsonschema.Draft4Validator]
 
 
-def _checked(schema: Any, drafts: Iterable[Any]) -> Any:
+def _checked(schema: Any, dialects: Iterable[Any]) -> Any:
     faults = []
-    for draft in drafts:
+    for dialect in dialects:
         try:
-            draft.check_schema(schema)
-            # With "$schema", a $ref to the root would go back to the draft's own class.
-            own = {k: v for k, v in schema.items() if k != "$schema"} if isinstance(schema, dict) else schema
-            return _timed(draft)(own, registry=referencing.Registry())  # An empty registry: no $ref is ever fetched.
+            dialect.check_schema(schema)
+            # With "$schema" left in, a $ref to the root would use the dialect's own validator, which has no deadline.
+            # The registry is empty, so that no $ref is ever fetched.
+            return _timed(dialect)(without_dialect(schema), registry=referencing.Registry())
         except jsonschema.SchemaError as fault:
             faults.append(fault)
     raise UsageError(f"the schema is not valid at {faults[0].json_path}: {faults[0].message[:160]}; correct it")
 
 
 @cache
-def _timed(draft: Any) -> Any:
+def _timed(dialect: Any) -> Any:
     """A few references that each name the next one twice take for ever to follow."""
 
-    def follow(*arguments: Any) -> Any:
-        if time.thread_time() > _deadline.get():
+    def follow(keyword: str, *arguments: Any) -> Any:
+        if is_past_deadline():
             raise UsageError(
                 f"the schema takes longer than the limit of {MAX_VALIDATION_SECONDS} seconds to check; simplify it"
             )
-        return draft.VALIDATORS["$ref"](*arguments)
+        return dialect.VALIDATORS[keyword](*arguments)
 
-    return jsonschema.validators.extend(draft, {"$ref": follow})  # type: ignore[no-untyped-call]
+    keywords = {keyword: partial(follow, keyword) for keyword in _REFERENCE_KEYWORDS if keyword in dialect.VALIDATORS}
+    return jsonschema.validators.extend(dialect, keywords)  # type: ignore[no-untyped-call]
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     values = dict(pairs)
     if len(values) < len(pairs):
-        _refuse("an object has the same key twice")
+        raise ValueError("an object has the same key twice")
     return values
 
 
 def _finite(text: str) -> float:
-    return value if math.isfinite(value := float(text)) else _refuse(f"the number {text[:40]} is too large")
-
-
-def _refuse(cause: str) -> NoReturn:
-    raise ValueError(cause)
+    value = float(text)
+    if not math.isfinite(value):
+        raise ValueError(f"the number {text[:40]} is too large")
+    return value

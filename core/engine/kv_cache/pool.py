@@ -1,56 +1,136 @@
-"""How large the pool of KV cells is. It starts empty and grows only as the work needs, so memory follows the job."""
+"""The KV pool's policy: how many cells to allocate, which sequences to admit, and what to free when it is full.
 
-from collections.abc import Sequence as Items
+The pool starts empty and grows only as the work needs, so memory follows the job. It never shrinks.
 
-from llmkit.core.engine.sequence import Sequence, common_length
+- It grows up to the context size of the sequences that run. A text job on a CPU gets a lower limit.
+- Growing moves the whole cache, so the pool at least doubles, and takes room at once for the sequences about to start.
+- A large batch gains little from more sequences. There, new ones wait for room, idle slots are evicted before the pool
+  grows, and it grows by an eighth. Otherwise one long record would double the memory of the whole run.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from llmkit.core.engine.kv_cache.prefix_cache import PrefixCache
+from llmkit.core.engine.sequence import TokenSequence, common_length
 from llmkit.core.native.backend import Backend
 from llmkit.core.notices import Tracer
+from llmkit.core.plan.memory import padded_cells
 from llmkit.core.plan.params import Params
 
-SPARE_CELLS = 16  # For each sequence, so that one is not admitted only to be preempted at once.
-_CELL_STEP = 256
-_LEAST_CROWD = 16
+_SPARE_CELLS = 16  # For each sequence, so that one is not admitted only to be preempted at once.
+_LARGE_BATCH_SEQUENCES = 16
+_TEXT_JOB_CELLS = 2048  # Enough of a text job's pieces to keep a CPU busy.
 
 
-def cells_for(sequences: Items[Sequence]) -> int:
-    """An estimate, with shared prefixes counted once."""
-    lists = sorted(sequence.tokens for sequence in sequences)
-    return sum(map(len, lists)) - sum(map(common_length, lists, lists[1:])) + SPARE_CELLS * len(lists)
+@dataclass(frozen=True)
+class Demand:
+    """The scheduler's sequences at one moment."""
+
+    running: Sequence[TokenSequence]
+    upcoming: Sequence[TokenSequence]
+    """Those that wait, as far as there are free slots for them."""
+    computed_tokens: int
+    """The most that one running sequence has in the pool already."""
 
 
-class Pool:
-    def __init__(self, backend: Backend, params: Params, trace: Tracer) -> None:
-        self._backend, self._params, self._trace = backend, params, trace
+class KvPool:
+    def __init__(self, backend: Backend, params: Params, cache: PrefixCache, trace: Tracer) -> None:
+        self._backend = backend
+        self._params = params
+        self._cache = cache
+        self._trace = trace
 
-    def is_crowd(self, sequences: int) -> bool:
-        """More sequences would then gain little, so a rare large record must not double a long batch's memory."""
-        return sequences >= max(_LEAST_CROWD, self._params.parallel // 2)
-
-    def admits(self, sequence: Sequence, running: Items[Sequence]) -> bool:
+    def can_admit(self, sequence: TokenSequence, running: Sequence[TokenSequence]) -> bool:
+        if not running:
+            return True
         together = [*running, sequence]
-        limit = self._backend.capacity if self.is_crowd(len(running)) else self._limit(together)
-        return not running or cells_for(together) <= limit
+        if self._is_large_batch(len(running)):
+            return _needed_cells(together) <= self._backend.capacity
+        return _needed_cells(together) <= self._limit(together)
 
-    def grow(self, cells: int, running: Items[Sequence], coming: Items[Sequence], *, ready: int, least: int) -> bool:
-        """Whether it grew. Growing moves the whole cache, so it takes room at once for what is about to start.
+    def reserve(self, demand: Demand) -> None:
+        """Make room for the prompts of the running sequences, as far as the limit allows."""
+        self._grow(_needed_cells(demand.running), demand)
 
-        `ready` tokens need not be computed, and the pool may reach `least` whatever the sequences ask for.
+    def make_room(self, demand: Demand) -> bool:
+        """Free or add some cells after a batch did not fit. False if only preempting a sequence can help."""
+        if self._is_large_batch(self._cache.occupied) and self._cache.evict(set_aside_too=False):
+            return True
+        return self._grow_or_evict(demand)
+
+    def restore(self, tokens: list[int], state: memoryview, demand: Demand, prefix_of: TokenSequence | None) -> bool:
+        """Put a saved state into an idle slot. False if it cannot fit.
+
+        `prefix_of` is the sequence that is about to continue it. Room is taken for both at once, and the state gets one
+        of the slots that are set aside for shared prefixes.
         """
-        before, sequences = self._backend.capacity, [*running, *coming]
-        held = cells_for(sequences) - SPARE_CELLS * len(sequences)
-        likely = held + sum(max(SPARE_CELLS, sequence.likely_growth) for sequence in sequences)
-        if cells <= before:
-            size = before
-        elif self.is_crowd(len(running)) and cells <= before + before // 8:
-            size = before + before // 8
-        else:
-            size = max(cells, likely, 2 * before)
-        limit = max(least, self._limit(running or coming[:1]))
-        work = held - ready + sum(sequence.likely_growth for sequence in sequences)
-        self._backend.prepare(min(-(-size // _CELL_STEP) * _CELL_STEP, limit) if size > before else before, work)
-        if self._backend.capacity > before:
-            self._trace("cache", "grown", cells=self._backend.capacity)
-        return self._backend.capacity > before
+        if len(tokens) >= self._params.max_ctx_size:
+            return False
+        cells = _needed_cells(demand.running) + len(tokens) + _SPARE_CELLS
+        if prefix_of:
+            cells = max(cells, _needed_cells([*demand.running, prefix_of]))
+        self._grow(cells, demand, min_limit=len(tokens) + 1)
+        while not self._cache.restore(tokens, state, set_aside=prefix_of is not None):
+            if not self._grow_or_evict(demand):
+                return False
+        return True
 
-    def _limit(self, sequences: Items[Sequence]) -> int:
-        return max(self._backend.capacity, max((s.pool_size for s in sequences), default=self._params.ctx_size))
+    def _is_large_batch(self, sequences: int) -> bool:
+        return sequences >= max(_LARGE_BATCH_SEQUENCES, self._params.parallel // 2)
+
+    def _grow_or_evict(self, demand: Demand) -> bool:
+        return self._grow(self._backend.capacity + 1, demand) or self._cache.evict()
+
+    def _grow(self, cells: int, demand: Demand, *, min_limit: int = 0) -> bool:
+        """Try to have `cells`, and return whether the pool grew."""
+        before = size = self._backend.capacity
+        if cells > before:
+            limit = max(min_limit, self._limit(demand.running or demand.upcoming[:1]))
+            size = min(padded_cells(self._next_size(cells, demand)), limit)
+        # The backend is told of the work ahead even if the size stays, since that decides when it repacks the weights.
+        self._backend.prepare(size, _tokens_to_compute(demand))
+        has_grown = self._backend.capacity > before
+        if has_grown:
+            self._trace("cache", "grown", cells=self._backend.capacity)
+        return has_grown
+
+    def _next_size(self, cells: int, demand: Demand) -> int:
+        capacity = self._backend.capacity
+        an_eighth_more = capacity + capacity // 8
+        if self._is_large_batch(len(demand.running)) and cells <= an_eighth_more:
+            return an_eighth_more
+        sequences = [*demand.running, *demand.upcoming]
+        growth = sum(max(_SPARE_CELLS, sequence.likely_growth) for sequence in sequences)
+        return max(cells, _held_cells(sequences) + growth, 2 * capacity)
+
+    def _limit(self, sequences: Sequence[TokenSequence]) -> int:
+        """The size that the pool may reach while these run."""
+        largest = max(map(self._limit_for, sequences), default=self._params.ctx_size)
+        return max(self._backend.capacity, largest)
+
+    def _limit_for(self, sequence: TokenSequence) -> int:
+        """A text job has as many pieces as its input is long. With a lower limit, its memory stays the same."""
+        if sequence.job_piece_tokens is None or self._params.gpu_layers:
+            return sequence.context_size
+        return min(sequence.context_size, max(_TEXT_JOB_CELLS, sequence.job_piece_tokens + 1))
+
+
+def _held_cells(sequences: Sequence[TokenSequence]) -> int:
+    """The cells for their tokens so far, with a shared prefix counted once."""
+    # After sorting, each list shares most with its neighbour.
+    token_lists = sorted(sequence.tokens for sequence in sequences)
+    shared = sum(common_length(first, second) for first, second in pairwise(token_lists))
+    return sum(map(len, token_lists)) - shared
+
+
+def _needed_cells(sequences: Sequence[TokenSequence]) -> int:
+    return _held_cells(sequences) + _SPARE_CELLS * len(sequences)
+
+
+def _tokens_to_compute(demand: Demand) -> int:
+    """An estimate. A prefix that may be saved on disk is taken to be there."""
+    sequences = [*demand.running, *demand.upcoming]
+    known = max([demand.computed_tokens, *(sequence.savable for sequence in demand.upcoming)])
+    return _held_cells(sequences) - known + sum(sequence.likely_growth for sequence in sequences)

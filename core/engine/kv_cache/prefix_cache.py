@@ -16,6 +16,7 @@ from llmkit.core.native.backend import Backend
 class Slot:
     number: int
     set_aside: bool
+    """Whether it is kept for shared prefixes, and never runs a request."""
     tokens: list[int] = field(default_factory=list)
     busy: bool = False
     used_at: int = 0
@@ -30,12 +31,13 @@ class PrefixCache:
     @property
     def occupied(self) -> int:
         """How many slots hold a request's tokens, whether it is running or has ended."""
-        return sum(bool(slot.tokens or slot.busy) for slot in self._slots if not slot.set_aside)
+        return sum(1 for slot in self._slots if not slot.set_aside and (slot.tokens or slot.busy))
 
     def match(self, tokens: list[int], limit: int) -> tuple[Slot | None, int]:
         """The slot that can give the longest prefix of `tokens`, up to `limit`, and that prefix's length."""
         best, longest = None, 0
         for slot in self._slots:
+            # To beat the best so far, a slot must match at that position. Testing it first spares most comparisons.
             if len(slot.tokens) > longest and slot.tokens[longest] == tokens[min(longest, len(tokens) - 1)]:
                 length = min(common_length(slot.tokens, tokens), limit)
                 if length > longest and (length == len(slot.tokens) or self._backend.can_rewind(slot.number, length)):
@@ -62,7 +64,7 @@ class PrefixCache:
         """Keep a running slot's first `length` tokens for other requests."""
         prefix = slot.tokens[:length]
         for other in self._slots:
-            if not other.busy and other.set_aside >= set_aside and other.tokens == prefix:
+            if not other.busy and (other.set_aside or not set_aside) and other.tokens == prefix:
                 other.used_at = next(self._clock)
                 return other
         return self._fork(slot, length, set_aside)
@@ -88,6 +90,7 @@ class PrefixCache:
         return bool(idle)
 
     def _fork(self, donor: Slot | None, length: int, set_aside: bool) -> Slot:
+        """Give the least recently used idle slot the donor's first `length` tokens. It may be the donor itself."""
         if donor:
             donor.used_at = next(self._clock)
         idle = (slot for slot in self._slots if not slot.busy and slot.set_aside == set_aside)

@@ -42,25 +42,31 @@ class SavedStates:
     def prefix_path(self, tokens: Sequence[int]) -> Path:
         return self.path(array("i", tokens).tobytes())
 
-    def read(self, path: Path, restore: Callable[[list[int], int, memoryview], bool]) -> bool:
-        """Hand an entry's tokens and state to `restore`, but only if they are whole: a short state aborts llama.cpp."""
+    def read(self, path: Path, restore: Callable[[list[int], memoryview], bool]) -> list[int] | None:
+        """Give `restore` an entry's state and the tokens that it covers. If that succeeds, return all of its tokens.
+
+        The checksum is tested first, since a state that is too short aborts llama.cpp.
+        """
         try:
             with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
                 signature, version, count, computed, checksum = _HEADER.unpack_from(mapped)
                 with memoryview(mapped)[_HEADER.size :] as body, body[4 * count :] as state:
-                    if (signature, version, checksum) != (_SIGNATURE, FORMAT, zlib.crc32(body, count << 7 ^ computed)):
-                        return False
+                    if (signature, version) != (_SIGNATURE, FORMAT):
+                        return None
+                    if checksum != zlib.crc32(body, _checksum_seed(count, computed)):
+                        return None
                     with suppress(OSError):
                         os.utime(path)
-                    return restore(list(struct.unpack_from(f"<{count}i", body)), computed, state)
+                    tokens = list(struct.unpack_from(f"<{count}i", body))
+                    return tokens if restore(tokens[:computed], state) else None
         except (OSError, ValueError, struct.error):
-            return False
+            return None
 
     def write(self, path: Path, tokens: Sequence[int], computed: int, state: memoryview) -> None:
         if len(state) > self._limit_bytes:
             return
         ids = struct.pack(f"<{len(tokens)}i", *tokens)
-        checksum = zlib.crc32(state, zlib.crc32(ids, len(tokens) << 7 ^ computed))
+        checksum = zlib.crc32(state, zlib.crc32(ids, _checksum_seed(len(tokens), computed)))
         header = _HEADER.pack(_SIGNATURE, FORMAT, len(tokens), computed, checksum)
         partial = path.with_name(f"{path.name}.{os.urandom(4).hex()}.tmp")
         with suppress(OSError):
@@ -78,7 +84,11 @@ class SavedStates:
         entries = sorted(((path.stat(), path) for path in self._folder.iterdir()), key=lambda e: -e[0].st_mtime_ns)
         for status, path in entries:
             size_bytes += status.st_size
-            if size_bytes > self._limit_bytes or (
-                path.suffix == ".tmp" and time.time() - status.st_mtime > _ABANDONED_SECONDS
-            ):
+            is_abandoned = path.suffix == ".tmp" and time.time() - status.st_mtime > _ABANDONED_SECONDS
+            if size_bytes > self._limit_bytes or is_abandoned:
                 path.unlink(missing_ok=True)
+
+
+def _checksum_seed(count: int, computed: int) -> int:
+    """Starting from this makes the checksum cover the header's two numbers as well."""
+    return (count << 7) ^ computed

@@ -1,8 +1,6 @@
 """Jinja for a stranger's template: no files, no network, and only so much time and memory."""
 
-import time
-from collections.abc import Sized
-from contextvars import ContextVar
+from collections.abc import Iterable, Sized
 from typing import Any
 
 import jinja2
@@ -10,15 +8,25 @@ import jinja2.sandbox
 from jinja2 import nodes
 from jinja2.visitor import NodeTransformer
 
+from llmkit.core.engine.deadline import cpu_deadline, is_past_deadline
+
 MAX_SECONDS = 5
 MAX_LENGTH = 2**28  # Four times the largest input.
 _MAX_BITS = 2**16
 
-_deadline: ContextVar[float] = ContextVar("deadline", default=float("inf"))
-
 
 class Sandbox(jinja2.sandbox.ImmutableSandboxedEnvironment):
     intercepted_binops = frozenset(["*", "**"])
+
+    @staticmethod
+    def concat(parts: Iterable[str]) -> str:  # type: ignore[override]
+        """Jinja joins the output of every macro and block with this."""
+        kept, length = [], 0
+        for part in parts:
+            length += len(part)
+            _require_length(length)
+            kept.append(part)
+        return "".join(kept)
 
     def bounded(self, source: str) -> jinja2.Template:
         """A template for `render`."""
@@ -37,19 +45,12 @@ class Sandbox(jinja2.sandbox.ImmutableSandboxedEnvironment):
 
 
 def render(template: jinja2.Template, **values: Any) -> str:
-    started = _deadline.set(time.thread_time() + MAX_SECONDS)
-    try:
-        parts, length = [], 0
-        for part in template.generate(**values):
-            parts.append(part)
-            _require_length(length := length + len(part))
-        return "".join(parts)
-    finally:
-        _deadline.reset(started)
+    with cpu_deadline(MAX_SECONDS):
+        return Sandbox.concat(template.generate(**values))
 
 
 class _Checkpoints(NodeTransformer):
-    """Work can multiply only through loops and calls, and a text can double only through a variable."""
+    """Checks the limits at loops and macros, where work can multiply, and wherever a text can double."""
 
     def visit_For(self, node: nodes.For) -> nodes.Node:
         self.generic_visit(node)
@@ -60,6 +61,12 @@ class _Checkpoints(NodeTransformer):
         self.generic_visit(node)
         node.node = _checked(node.node)
         return node
+
+    def visit_Concat(self, node: nodes.Concat) -> nodes.Node:
+        return _checked(self.generic_visit(node))
+
+    def visit_Add(self, node: nodes.Add) -> nodes.Node:
+        return _checked(self.generic_visit(node))
 
     def visit_Macro(self, node: nodes.Macro) -> nodes.Node:
         self.generic_visit(node)
@@ -73,7 +80,7 @@ def _checked(value: nodes.Node) -> nodes.Expr:
 
 @jinja2.pass_context  # Or else Jinja would call it only once for a constant, while it compiles.
 def _within_limits(context: object, value: Any) -> Any:
-    _require(time.thread_time() < _deadline.get(), f"it ran for longer than the limit of {MAX_SECONDS} seconds")
+    _require(not is_past_deadline(), f"it ran for longer than the limit of {MAX_SECONDS} seconds")
     if isinstance(value, str | list):
         _require_length(len(value))
     return value

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from llmkit.core.constraint import Logits
-from llmkit.core.engine.sequence import Sequence
+from llmkit.core.engine.sequence import TokenSequence
 from llmkit.core.engine.speculation.draft_model import DraftModel
 from llmkit.core.engine.speculation.speculator import MOST_GUESSES, Guess, Speculator
 from llmkit.core.native.backend import LARGE_STEP_TOKENS, Backend, CacheFullError, Chunk
@@ -15,7 +15,7 @@ _PADDING = Guess(0, "")  # A few more tokens can make a step cheaper, even if th
 
 
 class _Draft(NamedTuple):
-    sequence: Sequence
+    sequence: TokenSequence
     start: int
     guesses: list[Guess]
     sent: int
@@ -36,7 +36,7 @@ class Drafting:
         self._needed_tokens = 0
 
     def decode(
-        self, sequences: list[Sequence], chunks: list[Chunk], abort: Callable[[], bool]
+        self, sequences: list[TokenSequence], chunks: list[Chunk], abort: Callable[[], bool]
     ) -> tuple[list[Chunk], list[Logits]]:
         """Decode the chunks with the guesses that are worth it, and return them as they were sent."""
         backend = self._backend
@@ -76,7 +76,7 @@ class Drafting:
             self._speculator.cost.record(tokens, time.perf_counter() - started)
         return extended, rows
 
-    def _guess(self, sequence: Sequence, room: int, *, alone: bool) -> list[Guess]:
+    def _guess(self, sequence: TokenSequence, room: int, *, alone: bool) -> list[Guess]:
         if (most := min(room, MOST_GUESSES, sequence.room_for_guesses())) <= 0:
             return []
         guesses, chance = sequence.guess(most), self._speculator.chance
