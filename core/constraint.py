@@ -1,4 +1,4 @@
-"""The seam for whatever limits a reply's tokens: a grammar, a schema, or a job's own rule."""
+"""The protocol for whatever limits a reply's tokens: a grammar, a schema, or a job's own rule."""
 
 from typing import TYPE_CHECKING, Protocol, TypeAlias
 
@@ -28,4 +28,4 @@ class Constraint(Protocol):
         """Move on by one allowed token."""
 
     def likely_tokens(self, most: int) -> list[int]:
-        """A guess at the next tokens, for speculation. It may be empty."""
+        """Draft tokens for speculation: those that are forced or likely to come next. It may be empty."""

@@ -17,7 +17,7 @@ FORMAT = 1
 OVERALL = "overall"
 _STANDARD_ERRORS = 2.5
 _USUAL_DEVIATION, _USUAL_SAMPLES = 0.08, 2
-_LEAST_SECONDS = 0.03  # Less than this is the operating system's whim.
+_LEAST_SECONDS = 0.03  # A smaller difference can come from the operating system's scheduling alone.
 
 
 @dataclass(frozen=True)
@@ -53,9 +53,8 @@ class Measurement:
     def _cost(self) -> tuple[float, float]:
         """The logarithm of the time for the work, in reference loads, and its standard error."""
         costs = [-math.log(sample) if self.unit == "tokens/s" else math.log(sample) for sample in self.samples]
-        costs = [
-            cost - math.log(seconds) for cost, seconds in zip(costs, self.reference_seconds, strict=False)
-        ] or costs
+        if self.reference_seconds:
+            costs = [cost - math.log(seconds) for cost, seconds in zip(costs, self.reference_seconds, strict=False)]
         # Hodges and Lehmann's estimate ignores an outlier as the median does, and is nearly as exact as the mean.
         middle = statistics.median((a + b) / 2 for a, b in combinations_with_replacement(costs, 2))
         if not self.reference_seconds:

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from llmkit.core.constraint import Logits
 from llmkit.core.engine.engine import Engine
 from llmkit.core.jobs.cleanup.job import Cleanup
 from llmkit.core.jobs.job import Job
-from llmkit.core.jobs.option_sequence import OptionSequence
 from llmkit.core.jobs.tags.job import Tags
 from llmkit.core.jobs.tasks.decompose import Decompose
 from llmkit.core.jobs.tasks.job import ExtractTasks
@@ -34,15 +34,35 @@ def _seconds(work: Callable[[], object]) -> float:
 
 
 def _request(engine: Engine, start: int, read: int, write: int) -> Request:
-    """Tokens that no other request begins with and that nothing can guess, so that every one is computed."""
+    """Tokens that no other request begins with and that speculation cannot predict, so that every one is computed."""
     size = engine.tokenizer.size
     ids = (token for token in range(size // 4 + start, 2 * size) if token % size not in engine.tokenizer.end_tokens)
     prompt = [next(ids) % size for _ in range(read)]
-    constraint = _Unguessable([[(next(ids) % size,)] for _ in range(write)], min(engine.tokenizer.end_tokens))
-    return Request(prompt, constraint=constraint, sampling=Sampling(max_tokens=write))
+    reply = _FixedReply([next(ids) % size for _ in range(write)] + [min(engine.tokenizer.end_tokens)])
+    return Request(prompt, constraint=reply, sampling=Sampling(max_tokens=write))
 
 
-class _Unguessable(OptionSequence):
+class _FixedReply:
+    """A constraint that allows only these tokens, in order, and offers no draft tokens."""
+
+    binds = True
+
+    def __init__(self, tokens: list[int]) -> None:
+        self._remaining = tokens
+
+    def fresh(self) -> "_FixedReply":
+        return _FixedReply(self._remaining)
+
+    def allows(self, token: int) -> bool:
+        return token == self._remaining[0]
+
+    def mask(self, logits: Logits) -> None:
+        logits[:] = float("-inf")
+        logits[self._remaining[0]] = 0
+
+    def accept(self, token: int) -> None:
+        self._remaining = self._remaining[1:]
+
     def likely_tokens(self, most: int) -> list[int]:
         return []
 

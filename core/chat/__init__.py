@@ -1,1 +1,1 @@
-"""Saved conversations, and what a chat samples with."""
+"""Sessions, saved conversations, and what a chat samples with."""

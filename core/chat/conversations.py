@@ -13,7 +13,6 @@ from typing import Any
 from llmkit.core.engine.kv_cache.saved_states import forget_states
 from llmkit.core.errors import InputError, UsageError
 from llmkit.core.files import read_versioned, state_dir, write_atomically, writing
-from llmkit.core.locks import try_lock
 from llmkit.core.notices import log
 from llmkit.core.request import Message, ToolCall
 
@@ -80,14 +79,18 @@ class Conversation:
     @contextmanager
     def held(self) -> Iterator[None]:
         """Keep other processes from writing it, since each would overwrite the other's turns."""
-        # Without case, which some file systems ignore.
+        from llmkit.core.locks import try_lock  # It is slow to import, and listing or exporting needs no lock.
+
+        # Some file systems ignore case, so the lock does too.
         with try_lock([f"chat {self.name.casefold()}".encode()]) as is_held:
             if not is_held:
                 raise UsageError(f"the conversation '{self.name}' is open in another chat; close it there")
             yield
 
     def as_markdown(self) -> str:
-        turns = [*[Message("system", self.system or "")] * bool(self.system), *self.messages]
+        turns = list(self.messages)
+        if self.system:
+            turns.insert(0, Message("system", self.system))
         return f"# {self.name}\n" + "".join(f"\n## {turn.role.title()}\n\n{turn.content.strip()}\n" for turn in turns)
 
 
@@ -97,6 +100,7 @@ def _folder() -> Path:
 
 def _message(record: dict[str, Any]) -> Message:
     calls = tuple(ToolCall(**call) for call in record.get("tool_calls", ()))
-    return Message(
-        record["role"], record["content"] + "", calls, record.get("answers") and ToolCall(**record["answers"])
-    )
+    answers = ToolCall(**record["answers"]) if record.get("answers") else None
+    if not isinstance(record["content"], str):
+        raise TypeError("a message's content is not text")
+    return Message(record["role"], record["content"], calls, answers)

@@ -107,9 +107,11 @@ class Session:
         self.forgotten, self.last = forgotten, reply
         # After a stop string, or under other tools or another system prompt, the ids are not these messages'.
         is_faithful = reply.finish_reason != "stop" and not request.tools and request.system == self.system
-        self._tokens, self._computed_for = [*tokens, *reply.tokens], self._state() if is_faithful else None
+        self._tokens = [*tokens, *reply.tokens]
+        self._computed_for = self._state() if is_faithful else None
 
     def _fitted(self, messages: tuple[Message, ...], request: Request) -> tuple[Request, list[int], int]:
+        """The request without the turns that must be forgotten, its ids, and how many messages it leaves out."""
         size = self.context_size
         limit = size - min(request.reply_room, size // 4)
         history = () if request.tools or request.system != self.system else self._history()
@@ -123,14 +125,13 @@ class Session:
                 if start == starts[-1]:
                     raise
                 continue
-            # What stays must be computed again, so enough goes that this does not happen at every turn.
+            # After forgetting, all that stays is computed again. Freeing half the context makes that rare.
             if len(tokens) <= (limit if start == self.forgotten else size // 2) or start == starts[-1]:
                 break
         if start > self.forgotten and len(tokens) < size:
             turns = sum(message.role == "user" for message in messages[:start])
-            log.warning(
-                "the context is full, so the model no longer sees the first %d turn%s", turns, "s" * (turns != 1)
-            )
+            noun = "turn" if turns == 1 else "turns"
+            log.warning("the context is full, so the model no longer sees the first %d %s", turns, noun)
         return trial, tokens, start
 
     def _history(self) -> list[int]:

@@ -75,13 +75,12 @@ class Cluster(Runner):
             while chunks and chunks[0].reference not in unfinished:
                 yield from self._results(chunks.popleft())
             loads = Counter(chunk.worker for chunk in chunks if chunk.reference in unfinished)
-            worker = min(range(len(self._workers)), key=loads.__getitem__, default=0)
+            worker = min(range(len(self._workers)), key=lambda number: loads[number], default=0)
             has_room = loads[worker] < _CHUNKS_A_WORKER and len(chunks) < _HELD_CHUNKS_A_WORKER * len(self._workers)
             if not exhausted and (not chunks or (has_room and ready())):
                 # Small at first, so that a short job reaches every node too.
-                taken, exhausted = _take(
-                    inputs, min(_LARGEST_CHUNK, _FIRST_CHUNK + sent // (2 * max(1, len(self._workers)))), ready
-                )
+                size = min(_LARGEST_CHUNK, _FIRST_CHUNK + sent // (2 * max(1, len(self._workers))))
+                taken, exhausted = _take(inputs, size, ready)
                 if taken:
                     self._start()
                     sendable = [item for item in taken if not isinstance(item, LlmkitError)]

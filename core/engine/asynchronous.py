@@ -48,7 +48,7 @@ class AsyncEngine:
         try:
             while True:
                 is_done = stream.ticket.done
-                for piece in stream._news():
+                for piece in stream._new_pieces():
                     yield piece
                 if is_done:
                     return

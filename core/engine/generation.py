@@ -47,7 +47,8 @@ class Generation(TokenSequence):
 
     def begin(self) -> None:
         self._sampler = Sampler(self._sampling, self._seed, self._tokenizer.size, self.tokens)
-        self._constraint = self._constraint and self._constraint.fresh()
+        if self._constraint:
+            self._constraint = self._constraint.fresh()
 
     def consume(self, logits: Logits) -> bool:
         constraint = None if self.reply.thinking else self._constraint

@@ -48,13 +48,13 @@ class LoadedModel:
             context = Context(self.model, params, load)
             opened.callback(context.close)
             drafter = None
-            if draft and setup.speculate and context.takes_guesses:
+            if draft and setup.speculate and context.can_speculate:
                 drafter = DraftModel(draft.path, draft_params(params), self.model.tokenizer, draft.bytes / stored.bytes)
                 opened.callback(drafter.close)
             elif draft and setup.speculate:
                 log.warning("%s cannot rewind, so the draft model is not used", stored.name)
             self.states = SavedStates(_identity(stored, params), settings.cache_mb << 20) if setup.cache else None
-            drafting = Drafting(context, drafter) if setup.speculate and context.takes_guesses else None
+            drafting = Drafting(context, drafter) if setup.speculate and context.can_speculate else None
             self.scheduler = Scheduler(context, params, states=self.states, drafting=drafting, trace=trace)
             encoder = PromptEncoder(self.model.tokenizer, self.header, setup.chat_template, params.max_ctx_size)
             self.builder = SequenceBuilder(encoder, self.model.tokenizer, params)

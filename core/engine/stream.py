@@ -17,13 +17,13 @@ class Stream:
         self.ticket = ticket
         self._engine = engine
         self._structured = structured
-        self._given = 0
+        self._given_characters = 0
 
     def __iter__(self) -> Generator[str, None, None]:
         try:
             while not self.ticket.done and self._engine.step():
-                yield from self._news()
-            yield from self._news()
+                yield from self._new_pieces()
+            yield from self._new_pieces()
         finally:
             self.close()
 
@@ -35,7 +35,14 @@ class Stream:
     def close(self) -> None:
         self._engine.cancel(self.ticket)
 
-    def _news(self) -> list[str]:
-        text = self.ticket.result().text if self.ticket.done else "" if self._structured else self.ticket.text
-        piece, self._given = text[self._given :], len(text)
+    def _new_pieces(self) -> list[str]:
+        """The text that has not been given yet, as one piece or none."""
+        if self.ticket.done:
+            text = self.ticket.result().text
+        elif self._structured:
+            return []
+        else:
+            text = self.ticket.text
+        piece = text[self._given_characters :]
+        self._given_characters = len(text)
         return [piece] if piece else []

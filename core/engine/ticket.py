@@ -14,7 +14,7 @@ _ids = count(1)
 
 class Ticket(Generic[T_co]):
     def __init__(
-        self, sequences: list[TokenSequence], result: Callable[[], T_co], text: Callable[[], str] = str
+        self, sequences: list[TokenSequence], result: Callable[[], T_co], text: Callable[[], str] = lambda: ""
     ) -> None:
         self.id = next(_ids)
         self._sequences = sequences
@@ -30,6 +30,7 @@ class Ticket(Generic[T_co]):
 
     @property
     def done(self) -> bool:
+        # The last sequence usually ends last, so looking from the end finds an unfinished one at once.
         return all(sequence.state == "done" for sequence in reversed(self._sequences))
 
     @property
@@ -48,4 +49,5 @@ class Ticket(Generic[T_co]):
 
     def _cancel(self) -> None:
         for sequence in self._sequences:
-            sequence.cancelled = sequence.cancelled or sequence.state != "done"
+            if sequence.state != "done":
+                sequence.cancelled = True

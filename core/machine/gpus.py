@@ -4,7 +4,7 @@ import os
 import platform
 import re
 import sys
-from collections.abc import Callable, Iterator, Set
+from collections.abc import Callable, Iterable, Iterator, Set
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -30,12 +30,12 @@ class Gpu:
 
 def find_gpus(built: Set[str], ram_bytes: int, *, only_usable: bool) -> tuple[Gpu, ...]:
     is_apple = sys.platform == "darwin" and platform.machine() == "arm64"
-    probes: dict[str, Callable[[], Iterator[Gpu]]] = {
+    probes: dict[str, Callable[[], Iterable[Gpu]]] = {
         "cuda": lambda: parse_nvidia(
             command_output("nvidia-smi", *_NVIDIA_QUERY), ram_bytes, os.environ.get("CUDA_VISIBLE_DEVICES")
         ),
         "rocm": lambda: read_amd(Path("/sys/class/drm")),
-        "metal": lambda: iter([apple_gpu(ram_bytes)] * is_apple),
+        "metal": lambda: [apple_gpu(ram_bytes)] if is_apple else [],
         "vulkan": lambda: parse_vulkan(command_output("vulkaninfo")),
     }
     found: list[Gpu] = []

@@ -47,7 +47,7 @@ class Machine:
             machine = replace(machine, available_bytes=ram_mb << 20, total_bytes=ram_mb << 20, volume=None)
         if vram_mb is not None:
             gpu = Gpu("given by --vram", "any", vram_mb << 20, vram_mb << 20, measured=False, usable=True)
-            machine = replace(machine, gpus=(gpu,) * bool(vram_mb))
+            machine = replace(machine, gpus=(gpu,) if vram_mb else ())
         return machine
 
 

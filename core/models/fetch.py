@@ -14,8 +14,9 @@ def fetch(reference: HubReference, on_progress: OnProgress) -> StoredModel:
     offer = find_offer(reference, probe_machine())
 
     def download_weights() -> list[ModelFile]:
-        size, then = format_size(missing_bytes(offer.weights)), " and convert" * bool(offer.descriptions)
-        log.info("pulling %s:%s, %s to download%s", reference.name, offer.quant, size, then)
+        size = format_size(missing_bytes(offer.weights))
+        work = "download and convert" if offer.descriptions else "download"
+        log.info("pulling %s:%s, %s to %s", reference.name, offer.quant, size, work)
         folder = download(offer.weights, on_progress)
         return [
             ModelFile(folder / file.name, file.size_bytes, file.digest)

@@ -25,7 +25,7 @@ def import_checkpoint(
     model: StoredModel,
     source_bytes: int,
     on_progress: OnProgress,
-    fetch_weights: Callable[[], object] = bool,
+    fetch_weights: Callable[[], object] = lambda: None,
 ) -> StoredModel:
     """`model` with its file. The weights are fetched only once the config and the disk space have been checked."""
     from llmkit.core.models.convert.writer import Conversion

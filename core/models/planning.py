@@ -19,7 +19,7 @@ from llmkit.core.plan.memory import Shape
 from llmkit.core.plan.options import EngineOptions
 from llmkit.core.plan.planner import Planner
 from llmkit.core.plan.report import Plan, mib, report
-from llmkit.core.plan.tiers import prospect
+from llmkit.core.plan.tiers import Prospect, prospect
 from llmkit.core.settings import Settings, load_settings
 
 
@@ -80,9 +80,7 @@ def rank_models(*, ram_mb: int | None = None, vram_mb: int | None = None) -> lis
 
 def _ranking(machine: Machine, settings: Settings) -> list[Ranked]:
     rated = [(e, prospect(e.size_bytes, machine, settings)) for e in catalogue() if not e.embeddings]
-    rated.sort(
-        key=lambda pair: (not pair[1].suitable, not pair[1].fits, pair[1].memory_bytes * (-1) ** pair[1].suitable)
-    )
+    rated.sort(key=lambda pair: _rank(pair[1]))
     best = next((entry for entry, outlook in rated if entry.tier and outlook.fits), None)
     return [
         Ranked(
@@ -98,11 +96,19 @@ def _ranking(machine: Machine, settings: Settings) -> list[Ranked]:
     ]
 
 
+def _rank(outlook: Prospect) -> tuple[int, int]:
+    """Of the suitable models the largest is best, and of the others the smallest."""
+    if outlook.suitable:
+        return 0, -outlook.memory_bytes
+    return (1 if outlook.fits else 2), outlook.memory_bytes
+
+
 def _ways_out(model: Description, planner: Planner) -> Iterator[Advice]:
     size = model.header.weight_bytes
     excess = planner.ram_needed(planner.least) - planner.ram_budget
     if smaller := {quant: other for quant, other in model.alternatives.items() if other + excess < size}:
-        name = f"{model.facts['name'].rpartition(':')[0]}:{max(smaller, key=smaller.__getitem__)}"
+        largest = max(smaller, key=lambda quant: smaller[quant])
+        name = f"{model.facts['name'].rpartition(':')[0]}:{largest}"
         yield Advice("smaller_quantisation", f"try a smaller quantisation: {name}", "info", "model")
     if planner.workload.draft or planner.workload.mtp:
         yield Advice("no_draft", "try it without --draft or --mtp", "info", "draft")

@@ -48,7 +48,7 @@ class Backend(Protocol):
         """Whether every prefix of every slot can be reused. If not, a prefix needs a snapshot at its end."""
 
     @property
-    def takes_guesses(self) -> bool:
+    def can_speculate(self) -> bool:
         """Whether the tokens of the last `decode` can be trimmed off again."""
 
     def step_cost(self, tokens: int) -> float:

@@ -41,7 +41,7 @@ class Context:
         self.batch_tokens = 0
         self.batch_reads = params.outputs
         self.always_rewinds = not model.recurrent and not model.sliding_window
-        self.takes_guesses = not model.recurrent
+        self.can_speculate = not model.recurrent
         self._model = self._mapped_model = model
         self._params = params
         self._load = load
@@ -67,16 +67,18 @@ class Context:
         return bool(llama.llama_state_seq_set_data(self._context, pointer, len(state), slot))
 
     def prepare(self, cells: int, tokens: int) -> None:
-        """A short job ends sooner on the weights as they are mapped, and in half the memory."""
-        is_crowded = cells > self._params.max_repacked_ctx_size
-        self._may_repack &= not is_crowded
+        """Repacking makes a faster copy of the weights, which takes time and doubles their memory. So it waits until
+        the job is long enough to repay it, and is undone if the KV cache needs that memory."""
+        needs_the_memory = cells > self._params.max_repacked_ctx_size
+        if needs_the_memory:
+            self._may_repack = False
         repack = self._may_repack and self._computed_tokens + tokens >= _REPAYS_REPACKING_TOKENS
         if cells <= self.capacity and not repack:
             return
         cells = max(cells, self.capacity)
         with self._carried_over():
             self._free_context()
-            if is_crowded and self._model is not self._mapped_model:
+            if needs_the_memory and self._model is not self._mapped_model:
                 self._model.close()
                 self._model = self._mapped_model
             if repack:
@@ -95,7 +97,7 @@ class Context:
             )
         rows = self._fill_batch(chunks)
         abortable = tokens > _ABORTABLE_TOKENS
-        callback = llama.ggml_abort_callback((lambda _: abort()) if abortable else 0)
+        callback = llama.ggml_abort_callback((lambda _: abort()) if abortable else 0)  # 0 makes a null pointer.
         llama.llama_set_abort_callback(self._context, callback, None)
         forget_errors()
         status = compute(lambda: llama.llama_process(self._context, llama.LLAMA_PROCESS_TYPE_DECODE, self._batch))

@@ -85,21 +85,34 @@ class Grammar(NativeSampler):
 
     def likely_tokens(self, most: int) -> list[int]:
         """The text that the grammar forces. A pass over the vocabulary would cost a step, so it is found a character
-        at a time. A grammar for which even that is slow, again and again, gives no more guesses."""
+        at a time. A grammar for which even that is slow, again and again, gives no more draft tokens."""
         shared = self._lookahead
         if shared.slow_looks >= _MOST_SLOW_LOOKS:
             return []
-        started, ahead, text = time.thread_time(), self, ""
-        while len(text) < most * _CHARACTERS_A_TOKEN and len(allowed := ahead._allowed(list(shared.probes))) == 1:
-            if not (character := shared.probes[allowed[0]]):
-                break
-            ahead = ahead if text else self.fresh()
-            ahead.accept(allowed[0])
-            text += character
-        is_slow = time.thread_time() - started > _SLOW_SECONDS * (1 + len(text) / _CHARACTERS_A_TOKEN)
-        shared.slow_looks = shared.slow_looks + 1 if is_slow else max(0, shared.slow_looks - 0.1)
+        started = time.thread_time()
+        text = self._forced_text(most * _CHARACTERS_A_TOKEN)
+        if time.thread_time() - started > _SLOW_SECONDS * (1 + len(text) / _CHARACTERS_A_TOKEN):
+            shared.slow_looks += 1
+        else:
+            shared.slow_looks = max(0, shared.slow_looks - 0.1)
+        if not text.strip(" "):
+            return []
         # A last space belongs to the word after it.
-        return shared.tokenizer.encode(text.removesuffix(" "), continuing=True)[:most] if text.strip(" ") else []
+        return shared.tokenizer.encode(text.removesuffix(" "), continuing=True)[:most]
+
+    def _forced_text(self, most_characters: int) -> str:
+        probes = self._lookahead.probes
+        probe_tokens = list(probes)
+        ahead, text = self, ""
+        while len(text) < most_characters:
+            allowed = ahead._allowed(probe_tokens)
+            if len(allowed) != 1 or not probes[allowed[0]]:
+                break
+            if ahead is self:  # Copying the grammar is put off, since most often nothing is forced.
+                ahead = self.fresh()
+            ahead.accept(allowed[0])
+            text += probes[allowed[0]]
+        return text
 
     def _allowed(self, tokens: list[int]) -> list[int]:
         candidates = self._apply(tokens, 0.0)[0]

@@ -32,14 +32,16 @@ class Workload:
     def footprint(self, params: Params, devices: int) -> Footprint:
         used = _placed(self.model, params, devices)
         used.ram["process"] = memory.process_bytes(self.model.header)
-        used.vram["process"] = devices * _GPU_RUNTIME_BYTES * bool(params.gpu_layers or params.draft_gpu_layers)
+        if params.gpu_layers or params.draft_gpu_layers:
+            used.vram["process"] = devices * _GPU_RUNTIME_BYTES
         if self.draft:
             draft = _placed(self.draft, draft_params(params), devices)
             used.ram["draft"], used.vram["draft"] = draft.ram.total(), draft.vram.total()
         if self.mtp:
             extra = sum(layer.weight_bytes + layer.kv_bytes(params) for layer in self.model.prediction_layers)
             extra += memory.compute_bytes(self.model.header, params) + params.draft_tokens * used.total("state")
-            (used.vram if params.gpu_layers else used.ram)["draft"] += extra
+            place = used.vram if params.gpu_layers else used.ram
+            place["draft"] += extra
         return used
 
 
@@ -64,6 +66,8 @@ def _placed(shape: Shape, params: Params, devices: int) -> Footprint:
         )
     elif not shape.tied:
         used.ram["weights"] += shape.output_bytes
-    used.ram["buffers"] += compute * (first_offloaded > 0)
-    used.ram["repacked"] = used.ram["weights"] * params.repack
+    if first_offloaded > 0:
+        used.ram["buffers"] += compute
+    if params.repack:
+        used.ram["repacked"] = used.ram["weights"]
     return used

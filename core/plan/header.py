@@ -120,7 +120,8 @@ def _parse(cursor: "_Cursor", file_bytes: int) -> Header:
     alignment = metadata.get("general.alignment", 32)
     if not isinstance(alignment, int) or alignment < 1:
         raise ValueError("its alignment is not a positive number")
-    data_bytes = file_bytes - -(-cursor.position // alignment) * alignment
+    data_start = math.ceil(cursor.position / alignment) * alignment
+    data_bytes = file_bytes - data_start
     # Sizes come from the offsets, so a tensor type newer than this code needs no table entry.
     ends = [entry[0] for entry in entries[1:]] + [data_bytes]
     if entries and data_bytes <= entries[-1][0]:

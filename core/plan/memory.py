@@ -62,7 +62,9 @@ class Shape:
         trunk = header.number("block_count") - header.number("nextn_predict_layers")
         tied = "output.weight" not in rest
         inputs = sum(size for name, size in rest.items() if not name.startswith("output"))
-        outputs = sum(rest.values()) - inputs + tied * rest.get("token_embd.weight", 0)
+        outputs = sum(rest.values()) - inputs
+        if tied:
+            outputs += rest.get("token_embd.weight", 0)
         return cls(header, tuple(layers[:trunk]), tuple(layers[trunk:]), inputs, outputs, tied)
 
     @property
@@ -96,9 +98,13 @@ def _layer(header: Header, number: int, tensors: dict[str, int]) -> Layer:
     attends = not is_recurrent or any(name.startswith("attn_k.") for name in tensors)
     shares = number >= header.number("block_count") - header.number("attention.shared_kv_layers")
     heads = header.number("attention.head_count_kv", header.number("attention.head_count", layer=number), number)
-    key, value = (heads * size * (attends and not shares) for size in head_sizes(header, number))
-    is_latent = header.number("attention.key_length_mla") > 0  # Its values are a view of its keys.
-    return Layer(size, read, key, 0 if is_latent else value, 4 * _state_values(header) * is_recurrent)
+    key_size, value_size = head_sizes(header, number)
+    if shares or not attends:
+        key_size = value_size = 0
+    if header.number("attention.key_length_mla"):
+        value_size = 0  # In latent attention the values are a view of the keys.
+    state_bytes = 4 * _state_values(header) if is_recurrent else 0
+    return Layer(size, read, heads * key_size, heads * value_size, state_bytes)
 
 
 def _state_values(header: Header) -> int:

@@ -52,7 +52,9 @@ class Planner:
 
     def ram_needed(self, params: Params) -> int:
         used = self.footprint(params)
-        return used.ram.total() + used.vram.total() * self.machine.gpu_shares_ram
+        if self.machine.gpu_shares_ram:
+            return used.ram.total() + used.vram.total()
+        return used.ram.total()
 
     def decide(self) -> Params | None:
         """None if nothing fits."""
@@ -72,7 +74,7 @@ class Planner:
         trained = self.trained_context
         default_ctx = min(max(power_of_two_within(int(trained * share)), MIN_CONTEXT), _MAX_DEFAULT_CONTEXT)
         ctx_size = min(options.ctx or default_ctx, trained)
-        layers = (shape.header.number("block_count") + 1) * bool(self.vram_budgets)
+        layers = shape.header.number("block_count") + 1 if self.vram_budgets else 0
         flash_attn = options.flash_attn is not False
         key_size, value_size = memory.head_sizes(shape.header)
         type_k = _cache_type(options.cache_type_k, quantisable=key_size % 32 == 0)
@@ -92,16 +94,22 @@ class Planner:
             cache_type_k=type_k,
             cache_type_v=type_v,
             repack=memory.gains_from_repacking(shape.header, self.machine.features),
-            draft_tokens=3 if self.workload.draft else 2 * self.workload.mtp,
+            draft_tokens=self._draft_tokens(),
         )
         n_batch = max(params.n_batch, params.slots)  # llama.cpp aborts on a batch smaller than its number of sequences.
         return replace(params, n_batch=n_batch, n_ubatch=min(params.n_ubatch, n_batch))
+
+    def _draft_tokens(self) -> int:
+        """The draft length for llama-server."""
+        if self.workload.draft:
+            return 3
+        return 2 if self.workload.mtp else 0
 
     def _default_parallel(self) -> int:
         """A hybrid model pays for each sequence's state up front, so it gets fewer."""
         shape = self.workload.model
         affordable = max(_LEAST_STATE_BUDGET_BYTES, shape.header.weight_bytes // 4) // max(1, shape.state_bytes)
-        return min(_DEFAULT_PARALLEL, max(1, affordable - 5))
+        return min(_DEFAULT_PARALLEL, max(1, affordable - 5))  # Five more slots hold prefixes: see `Params.slots`.
 
     def _decide(self, paged: int) -> Params | None:
         wanted = self.wanted
@@ -117,11 +125,13 @@ class Planner:
     def _economies(self, params: Params) -> Iterator[Params]:
         """What is given up when memory is short, in order."""
         yield params
-        yield (params := replace(params, repack=False))
+        params = replace(params, repack=False)
+        yield params
         while params.n_ubatch > _LEAST_UBATCH or params.parallel > 1:
             n_ubatch = max(params.n_ubatch // 2, min(params.n_ubatch, _LEAST_UBATCH))
             params = replace(params, n_ubatch=n_ubatch, parallel=max(1, params.parallel // 2))
-            yield (params := replace(params, n_batch=max(params.n_batch // 2, n_ubatch, params.slots)))
+            params = replace(params, n_batch=max(params.n_batch // 2, n_ubatch, params.slots))
+            yield params
 
     def _offloaded(self, params: Params) -> Params:
         """With as many of its layers on the GPUs as fit, and then as many of the draft model's."""
@@ -154,7 +164,7 @@ class Planner:
             params,
             ctx_size=ctx_size,
             max_ctx_size=largest_context(replace(params, repack=False), ceiling),
-            max_repacked_ctx_size=largest_context(params, ceiling) * params.repack,
+            max_repacked_ctx_size=largest_context(params, ceiling) if params.repack else 0,
         )
         if params.gpu_layers > len(self.workload.model.layers) and not self.options.threads:
             threads = min(params.threads, _GPU_THREADS)
@@ -166,7 +176,8 @@ def context_sizes(size: int) -> Iterator[int]:
     """`size`, and then each lower power of two down to the least context."""
     yield size
     while size > MIN_CONTEXT:
-        yield (size := power_of_two_within(size - 1))
+        size = power_of_two_within(size - 1)
+        yield size
 
 
 def power_of_two_within(size: int) -> int:

@@ -1,5 +1,6 @@
 """A plan as it is shown: the planner's decision with its estimates. Sizes named `_mb` are MiB."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any
@@ -63,7 +64,7 @@ def report(planner: Planner, model: Mapping[str, Any], download_bytes: int) -> P
     }
     return Plan(
         can_run=bool(decided),
-        download_mb=-(-download_bytes // 2**20),
+        download_mb=math.ceil(download_bytes / 2**20),
         model={**model, **facts},
         system=describe_machine(planner.machine),
         params=params,
@@ -71,7 +72,7 @@ def report(planner: Planner, model: Mapping[str, Any], download_bytes: int) -> P
         warnings=tuple(adjustments(planner, decided)) if decided else (),
         recommendations=tuple(advice(planner, decided)),
         minimum_required={
-            "ram_mb": -(-planner.ram_needed(least) // 2**20) + planner.settings.ram_reserve_mb,
+            "ram_mb": math.ceil(planner.ram_needed(least) / 2**20) + planner.settings.ram_reserve_mb,
             "vram_mb": mib(planner.footprint(least).vram.total()),
             "disk_mb": mib(header.weight_bytes),
             "ctx_size": least.ctx_size,
@@ -93,13 +94,14 @@ def _estimate(planner: Planner, params: Params, *, fits: bool) -> Estimate:
     used, shape, budgets = planner.footprint(params), planner.workload.model, planner.vram_budgets
     on_gpu = min(1.0, params.gpu_layers / (len(shape.layers) + 1))
     read_share = shape.read_bytes / max(1, shape.header.weight_bytes)
+    paged_bytes = max(0, planner.ram_needed(params) - planner.ram_budget) if fits else 0
     slowest, fastest = speed.tokens_per_second(
         planner.machine,
         speed.memory_bandwidth(planner.machine, params.threads),
         layers=len(shape.layers),
         ram_bytes=shape.read_bytes * (1 - on_gpu),
         vram_bytes=shape.read_bytes * on_gpu,
-        paged_bytes=max(0, planner.ram_needed(params) - planner.ram_budget) * read_share * fits,
+        paged_bytes=paged_bytes * read_share,
     )
     others = {
         size: planner.footprint(replace(params, ctx_size=size, repack=size <= params.max_repacked_ctx_size))

@@ -28,7 +28,10 @@ def server_command(plan: Plan) -> list[str]:
         command += _source(draft, "--model-draft", "--hf-repo-draft")
         values["gpu-layers-draft"] = params.draft_gpu_layers
     command += [word for name, value in values.items() for word in (f"--{name}", str(value))]
-    return [*command, "--kv-unified", "--swa-full", *["--no-repack"] * (not params.repack and not params.gpu_layers)]
+    command += ["--kv-unified", "--swa-full"]
+    if not params.repack and not params.gpu_layers:
+        command.append("--no-repack")
+    return command
 
 
 def _source(model: Mapping[str, Any], file_flag: str, hub_flag: str) -> list[str]:

@@ -5,7 +5,6 @@ import pytest
 
 from llmkit import Engine, EngineOptions, Request, Sampling
 from llmkit.core.engine.generation import Generation
-from llmkit.core.native.grammar import Grammar
 
 SYSTEM = "You are a careful assistant. Answer in full sentences, and give a reason for each thing that you say."
 QUESTIONS = ["Why is the sea salty?", "Name three rivers.", "How does a kettle work, step by step?", "What is rust?"]
@@ -154,16 +153,3 @@ def test_speculated_equals_plain(tiny_models, name, drafts):
     fast, fast_steps = run(draft=tiny_models[name] if drafts else None)
     assert fast == plain
     assert fast_steps < plain_steps
-
-
-def test_what_a_grammar_forces_is_guessed(small_model):
-    with Engine(small_model) as engine:
-        encode = engine.tokenizer.encode
-        grammar = Grammar.parse('root ::= "It is " ("cold" | "warm") " in the town today" "!"?', engine.tokenizer)
-        assert grammar.likely_tokens(8) == grammar.likely_tokens(8) == encode("It is")
-        for token in encode("It is"):
-            grammar.accept(token)
-        assert grammar.likely_tokens(8) == []
-        grammar.accept(*encode(" cold"))
-        assert grammar.likely_tokens(8) == encode(" in the town today")
-        assert grammar.likely_tokens(2) == encode(" in the")

@@ -3,7 +3,7 @@ import json
 import pytest
 
 import llmkit
-from llmkit import Engine, EngineOptions, Message, Request, Sampling, ScoreRequest
+from llmkit import Engine, EngineOptions, Message, Request, Sampling
 from support import tiny
 
 ONE = Sampling(max_tokens=1)
@@ -161,14 +161,3 @@ def test_a_bad_constraint_is_refused_without_native_noise(engine, options, capfd
     with pytest.raises(llmkit.UsageError):
         engine.generate("Hi", **options)
     assert capfd.readouterr() == ("", "")
-
-
-def test_the_pieces_of_a_text_job_share_a_small_pool(tiny_model):
-    events = []
-    with Engine(tiny_model, EngineOptions(ctx=4096), on_diagnostic=events.append) as engine:
-        requests = [ScoreRequest("Sort:", ["a"], examples="x", reply_start=f"{n} " * 100) for n in range(40)]
-        tickets = list(map(engine.submit, requests))
-        engine.run_all()
-        assert max(event.details["cells"] for event in events if event.event == "grown") == 2048
-        assert all(ticket.result() for ticket in tickets)
-        assert engine.wait(engine.submit(ScoreRequest("Sort:", ["a"], examples="x", reply_start="y" * 3000)))

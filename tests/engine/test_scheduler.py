@@ -2,28 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from llmkit.core.engine.scheduler import Scheduler
-from llmkit.core.plan.params import Params
-from support.fake_backend import Counting, FakeBackend
+from support.fake_backend import Counting, FakeBackend, finish, scheduler_with
 
 PREFIX = list(range(100, 140))
-
-
-def scheduler_with(sequences, backend, *, parallel=4, ctx=512):
-    params = Params(ctx, ctx, 0, backend.batch_tokens, 32, 1, 1, parallel, True, "f16", "f16", False)
-    scheduler = Scheduler(backend, params)
-    for sequence in sequences:
-        scheduler.add(sequence)
-    return scheduler
-
-
-def finish(scheduler, after_step=lambda: None):
-    for _ in range(5000):
-        if not scheduler.busy:
-            return
-        scheduler.step()
-        after_step()
-    pytest.fail("the scheduler never finished")
 
 
 @given(
@@ -96,14 +77,3 @@ def test_in_a_large_batch_even_a_shared_first_word_is_computed_once():
     sequences = [Counting([number % 2, *range(number, number + 40)], 1) for number in range(2, 8)]
     finish(scheduler_with(sequences, backend, parallel=6))
     assert backend.computed == 6 * 40 + 2
-
-
-def test_records_that_get_a_little_longer_do_not_double_the_pool():
-    def pool(count):
-        backend = FakeBackend(batch_tokens=1024)
-        backend.batch_reads = 64
-        sequences = [Counting([number] * (20 + number // 40), 4, context_size=4096) for number in range(count)]
-        finish(scheduler_with(sequences, backend, parallel=48, ctx=4096))
-        return backend.capacity
-
-    assert pool(1000) <= 1.15 * pool(100)

@@ -2,8 +2,12 @@
 
 from itertools import count
 
+import pytest
+
+from llmkit.core.engine.scheduler import Scheduler
 from llmkit.core.engine.sequence import TokenSequence
 from llmkit.core.native.backend import AbortedError, CacheFullError
+from llmkit.core.plan.params import Params
 
 
 class FakeBackend:
@@ -70,3 +74,20 @@ class Counting(TokenSequence):
         self.tokens.append(sum(self.tokens) % 97)
         self.left -= 1
         return not self.left
+
+
+def scheduler_with(sequences, backend, *, parallel=4, ctx=512):
+    params = Params(ctx, ctx, 0, backend.batch_tokens, 32, 1, 1, parallel, True, "f16", "f16", False)
+    scheduler = Scheduler(backend, params)
+    for sequence in sequences:
+        scheduler.add(sequence)
+    return scheduler
+
+
+def finish(scheduler, after_step=lambda: None):
+    for _ in range(5000):
+        if not scheduler.busy:
+            return
+        scheduler.step()
+        after_step()
+    pytest.fail("the scheduler never finished")

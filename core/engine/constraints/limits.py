@@ -22,6 +22,7 @@ def _checked(name: str, source: str, most_bytes: int, token: re.Pattern[str]) ->
         raise UsageError(f"the {name} is larger than the limit of {most_bytes >> 20} MiB; simplify it")
     depth = 0
     for bracket in filter(None, token.findall(source)):
-        if (depth := depth + (1 if bracket in "([{" else -1)) > MAX_DEPTH:
+        depth += 1 if bracket in "([{" else -1
+        if depth > MAX_DEPTH:
             raise UsageError(f"the {name} is nested deeper than the limit of {MAX_DEPTH}; simplify it")
     return source

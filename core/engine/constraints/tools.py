@@ -7,6 +7,7 @@ from copy import copy
 from typing import Any
 
 from llmkit.core.constraint import Constraint, Logits
+from llmkit.core.engine.constraints.schema_text import without_dialect
 from llmkit.core.errors import IncompleteOutputError
 from llmkit.core.native.tokenizer import Tokenizer
 from llmkit.core.request import Tool, ToolCall
@@ -29,10 +30,11 @@ def _rebased(schema: Any, root: str) -> Any:
         return [_rebased(item, root) for item in schema]
     if not isinstance(schema, Mapping):
         return schema
-    is_local = isinstance(reference := schema.get("$ref"), str) and reference.startswith("#")
-    return {
-        k: root + v[1:] if k == "$ref" and is_local else _rebased(v, root) for k, v in schema.items() if k != "$schema"
-    }
+    rebased = {key: _rebased(value, root) for key, value in without_dialect(schema).items()}
+    reference = schema.get("$ref")
+    if isinstance(reference, str) and reference.startswith("#"):
+        rebased["$ref"] = root + reference.removeprefix("#")
+    return rebased
 
 
 def parse_calls(text: str, opener: str, validated: Callable[[str], Any]) -> tuple[str, tuple[ToolCall, ...]]:
@@ -68,13 +70,16 @@ class ToolConstraint:
 
     def fresh(self) -> "ToolConstraint":
         other = copy(self)
-        other._call = self._call and self._call.fresh()
+        if self._call:
+            other._call = self._call.fresh()
         return other
 
     def allows(self, token: int) -> bool:
         if self._call:
             return self._call.allows(token)
-        return not (self._recent + self._tokenizer.piece(token)).partition(self._opener)[2].strip()
+        # A token that ran on past the opener would write the start of the call unchecked.
+        _, _, after_opener = (self._recent + self._tokenizer.piece(token)).partition(self._opener)
+        return not after_opener.strip()
 
     def mask(self, logits: Logits) -> None:
         if self._call:
@@ -85,7 +90,8 @@ class ToolConstraint:
     def accept(self, token: int) -> None:
         if self._call:
             self._call.accept(token)
-            self._call = None if self._call.allows(self._end) else self._call
+            if self._call.allows(self._end):  # The call's JSON is complete, so free text resumes.
+                self._call = None
             return
         self._recent = self._recent[-len(self._opener) :] + self._tokenizer.piece(token)
         if self._opener in self._recent:

@@ -1,7 +1,8 @@
 """From text or messages to token ids, where only the template can write a control token.
 
-A marker such as `<|im_end|>` in the user's text gets a seam after its first character. The rendered prompt is
-tokenised seam to seam, so llama.cpp never sees that marker whole, and it stays ordinary text.
+A marker such as `<|im_end|>` in the user's text is escaped: a separator, which is a character that the text lacks, is
+put after its first character. The rendered prompt is split at the separators and tokenised in parts, so llama.cpp
+never sees that marker whole, and it stays ordinary text.
 """
 
 import json
@@ -83,8 +84,8 @@ class PromptEncoder:
 
     def encode_text(self, text: str, *, bos: bool = False) -> list[int]:
         """Plain text: the start of a prompt if `bos`, and otherwise a continuation."""
-        seam = _unused_seam([text])
-        return self._tokenize(self._defuse(text, seam), seam, starts=bos)
+        separator = _unused_separator([text])
+        return self._tokenize(self._escape(text, separator), separator, starts=bos)
 
     def checked_ids(self, tokens: Sequence[object]) -> list[int]:
         if not all(hasattr(token, "__index__") for token in tokens):
@@ -95,25 +96,28 @@ class PromptEncoder:
 
     def _encode_chat(self, messages: list[Message], request: Prompted, think: bool, constrained: bool) -> EncodedPrompt:
         full = request if isinstance(request, Request) else Request("")
-        seam = _unused_seam([request.examples, request.reply_start, repr(full.tools), *map(_all_text, messages)])
-        messages = [self._defused_message(message, seam) for message in messages]
-        reply_start = self._defuse(request.examples + request.reply_start, seam)
+        separator = _unused_separator(
+            [request.examples, request.reply_start, repr(full.tools), *map(_all_text, messages)]
+        )
+        messages = [self._escaped_message(message, separator) for message in messages]
+        reply_start = self._escape(request.examples + request.reply_start, separator)
         if full.require_tool:
             reply_start += self.template.call_opener
-        render = partial(self.template.render, think=think, tools=self._defused(full.tools, seam))
+        render = partial(self.template.render, think=think, tools=self._escaped_values(full.tools, separator))
         text = render(messages)
         opening, markers, thinking = self._reply_opening(text, think, constrained, started=bool(reply_start))
-        if full.history and (news := self._since_last_reply(messages, render)) is not None:
-            tokens = [*full.history, *self._tokenize(news + opening + reply_start, seam, starts=False)]
+        if full.history and (new_text := self._since_last_reply(messages, render)) is not None:
+            tokens = [*full.history, *self._tokenize(new_text + opening + reply_start, separator, starts=False)]
             return EncodedPrompt(tokens, 0, 0, markers, thinking)
-        tokens = self._tokenize(text + opening + reply_start, seam)
+        tokens = self._tokenize(text + opening + reply_start, separator)
         if request.examples:
-            constant = text + opening + self._defuse(request.examples, seam)
+            constant = text + opening + self._escape(request.examples, separator)
         else:
             constant = render([*messages[:-1], replace(messages[-1], content=_PLACEHOLDER)]).rpartition(_PLACEHOLDER)[0]
-        shared = common_length(tokens, self._tokenize_constant(constant, seam))
-        savable = request.examples or [message.role for message in messages] == ["system", "user"]
-        return EncodedPrompt(tokens, shared, shared if savable else 0, markers, thinking)
+        shared = common_length(tokens, self._tokenize_constant(constant, separator))
+        # In a longer conversation the shared part holds the user's own words, which must not reach the disk.
+        is_savable = request.examples or [message.role for message in messages] == ["system", "user"]
+        return EncodedPrompt(tokens, shared, shared if is_savable else 0, markers, thinking)
 
     def _reply_opening(
         self, text: str, think: bool, constrained: bool, *, started: bool
@@ -127,7 +131,10 @@ class PromptEncoder:
         elif think and constrained and not thinking and not started:
             # The constraint must know where the answer starts, so the thought is not left to the model's choice.
             opening, thinking = f"{markers.open}\n", True
-        return opening, markers if thinking or not (constrained or started) else None, thinking
+        may_open_a_thought = not constrained and not started
+        if thinking or may_open_a_thought:
+            return opening, markers, thinking
+        return opening, None, False
 
     def _since_last_reply(self, messages: list[Message], render: Callable[[list[Message]], str]) -> str | None:
         """Templates rewrite earlier turns, and a model's own tokens need not be the tokenizer's. So a session keeps its
@@ -139,44 +146,47 @@ class PromptEncoder:
         parts = render(marked).split(_PLACEHOLDER)
         return parts[1] if len(parts) == 2 else None
 
-    def _defused_message(self, message: Message, seam: str) -> Message:
-        calls = self._defused(message.tool_calls, seam)
-        return replace(message, content=self._defuse(message.content, seam), tool_calls=calls)
+    def _escaped_message(self, message: Message, separator: str) -> Message:
+        calls = self._escaped_values(message.tool_calls, separator)
+        return replace(message, content=self._escape(message.content, separator), tool_calls=calls)
 
-    def _defused(self, value: Any, seam: str) -> Any:
-        """Tools and calls, with every text in them defused."""
+    def _escaped_values(self, value: Any, separator: str) -> Any:
+        """Tools and calls, with every text in them escaped."""
         if isinstance(value, Tool | ToolCall):
-            return type(value)(**self._defused(vars(value), seam))
+            return type(value)(**self._escaped_values(vars(value), separator))
         if isinstance(value, Mapping):
-            return {self._defused(key, seam): self._defused(item, seam) for key, item in value.items()}
+            return {
+                self._escaped_values(key, separator): self._escaped_values(item, separator)
+                for key, item in value.items()
+            }
         if isinstance(value, list | tuple):
-            return [self._defused(item, seam) for item in value]
-        return self._defuse(value, seam) if isinstance(value, str) else value
+            return [self._escaped_values(item, separator) for item in value]
+        return self._escape(value, separator) if isinstance(value, str) else value
 
-    def _tokenize(self, text: str, seam: str, starts: bool = True) -> list[int]:
+    def _tokenize(self, text: str, separator: str, starts: bool = True) -> list[int]:
         size = _SAMPLE_CHARACTERS
         while size < len(text):  # A huge input is refused from a sample of it.
-            sample = self._tokenize_whole(text[:size], seam, starts)
+            sample = self._tokenize_whole(text[:size], separator, starts)
             if len(sample) > self._max_tokens:
                 raise too_long(len(sample) * len(text) // size, self._max_tokens, estimated=True)
             size *= 4
-        return self._tokenize_whole(text, seam, starts)
+        return self._tokenize_whole(text, separator, starts)
 
-    def _tokenize_whole(self, text: str, seam: str, starts: bool) -> list[int]:
-        first, *rest = text.split(seam)
+    def _tokenize_whole(self, text: str, separator: str, starts: bool) -> list[int]:
+        first, *rest = text.split(separator)
         tokens = self._tokenizer.encode(first, bos=starts, special=True, continuing=not starts)
         while starts and self._tokenizer.adds_bos and tokens[1:2] == [self._tokenizer.bos]:
-            del tokens[0]
+            del tokens[0]  # The template wrote a start token too.
         for part in rest:
             tokens += self._tokenizer.encode(part, special=True, continuing=True)
         return tokens
 
-    def _defuse(self, text: str, seam: str) -> str:
+    def _escape(self, text: str, separator: str) -> str:
         for start, markers in self._markers_by_start.items():
             if start in text:
                 for marker in markers:
                     while marker in text:
-                        text = text.replace(marker, marker[0] + seam + marker[1:])
+                        text = text.replace(marker, marker[0] + separator + marker[1:])
         return text
 
     @cached_property
@@ -196,10 +206,10 @@ def too_long(tokens: int, context_size: int, *, estimated: bool = False) -> Inpu
     return InputTooLongError(message, tokens, context_size)
 
 
-def _unused_seam(texts: Sequence[str]) -> str:
-    for seam in _NONCHARACTERS:
-        if not any(seam in text for text in texts):
-            return seam
+def _unused_separator(texts: Sequence[str]) -> str:
+    for separator in _NONCHARACTERS:
+        if not any(separator in text for text in texts):
+            return separator
     raise InputError("the text holds every Unicode noncharacter from U+FDD0 to U+FDEF; remove one of them")
 
 

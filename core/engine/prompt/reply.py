@@ -22,7 +22,13 @@ class Reply:
         self._stops = stops
         self._markers = markers or ThoughtMarkers("", "")
         self._phase: Literal["opening", "thought", "gap", "answer"]
-        self._phase = "answer" if markers is None else "thought" if thinking else "opening"
+        """In "opening" it is not yet known whether a thought begins. "gap" is the blank lines after a thought."""
+        if markers is None:
+            self._phase = "answer"
+        elif thinking:
+            self._phase = "thought"
+        else:
+            self._phase = "opening"
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._opening: list[tuple[str, bool]] = []
         self._held = ""

@@ -106,10 +106,12 @@ def matrix_shapes(config: dict[str, Any]) -> dict[str, tuple[int, int]]:
         "ffn_up": hidden,
         "ffn_down": hidden,
     }
-    block |= {} if config["model_type"] == "bert" else {"ffn_gate": hidden}
+    if config["model_type"] != "bert":
+        block["ffn_gate"] = hidden
     layers = range(min(config["num_hidden_layers"], 1024))
     shapes = {f"blk.{number}.{name}.weight": (width, size) for number in layers for name, size in block.items()}
     is_tied = config.get("tie_word_embeddings") or config["model_type"] == "bert"
-    return shapes | dict.fromkeys(
-        ["token_embd.weight", *["output.weight"] * (not is_tied)], (width, config["vocab_size"])
-    )
+    shapes["token_embd.weight"] = (width, config["vocab_size"])
+    if not is_tied:
+        shapes["output.weight"] = (width, config["vocab_size"])
+    return shapes

@@ -29,8 +29,10 @@ def quantisations(names: Iterable[str]) -> dict[str, list[str]]:
 def best_fitting(sizes: Mapping[str, int], prospect: Callable[[int], Prospect]) -> str:
     """The largest quantisation that fits and is fast enough. Where none is, four bits if that fits: fewer cost much
     quality for little speed. Unquantised weights are twice the size of Q8_0 for no gain that shows."""
-    names = sorted((name for name in sizes if not _UNQUANTISED.fullmatch(name)), key=sizes.__getitem__, reverse=True)
-    names = names or sorted(sizes, key=sizes.__getitem__)[:1]
+    quantised = [name for name in sizes if not _UNQUANTISED.fullmatch(name)]
+    if not quantised:
+        return min(sizes, key=lambda name: sizes[name])
+    names = sorted(quantised, key=lambda name: sizes[name], reverse=True)
     for name in names:
         outlook = prospect(sizes[name])
         if outlook.suitable or (outlook.fits and _FAST_ENOUGH.search(name)):

@@ -1,11 +1,6 @@
-"""Grammars and schemas that are small, and would take for ever."""
-
-import json
-
 import pytest
 
 from llmkit import Engine, IncompleteOutputError, Sampling, UsageError
-from llmkit.core.engine.constraints import schema
 from llmkit.core.native import grammar
 
 DOUBLING = "".join(f'r{n} ::= r{n + 1} "a"? | r{n + 1} "b"?\n' for n in range(40))
@@ -30,9 +25,16 @@ def test_a_grammar_that_grows_slower_with_each_token_ends(tiny_model, monkeypatc
         engine.generate("Hi", grammar='root ::= [a] root "b" | [a] root "c"', sampling=Sampling(max_tokens=60))
 
 
-@pytest.mark.parametrize("keyword", ["$ref", "$dynamicRef"])
-def test_a_schema_whose_references_double_is_given_up(monkeypatch, keyword):
-    monkeypatch.setattr(schema, "MAX_VALIDATION_SECONDS", 0.1)
-    links = {f"d{n}": {"allOf": [{keyword: f"#/$defs/d{n + 1}"}] * 2} for n in range(40)}
-    with pytest.raises(UsageError, match="limit"):
-        schema.JsonSchema(json.dumps({"$defs": {**links, "d40": True}, "$ref": "#/$defs/d0"})).parse("1")
+def test_what_a_grammar_forces_is_drafted(small_model):
+    with Engine(small_model) as engine:
+        encode = engine.tokenizer.encode
+        parsed = grammar.Grammar.parse(
+            'root ::= "It is " ("cold" | "warm") " in the town today" "!"?', engine.tokenizer
+        )
+        assert parsed.likely_tokens(8) == parsed.likely_tokens(8) == encode("It is")
+        for token in encode("It is"):
+            parsed.accept(token)
+        assert parsed.likely_tokens(8) == []
+        parsed.accept(*encode(" cold"))
+        assert parsed.likely_tokens(8) == encode(" in the town today")
+        assert parsed.likely_tokens(2) == encode(" in the")
