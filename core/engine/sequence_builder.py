@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
-from llmkit import grammars
 from llmkit.core.constraint import Constraint
 from llmkit.core.engine.constraints.limits import checked_grammar, checked_schema
 from llmkit.core.engine.constraints.schema_text import as_json, schema_note
@@ -103,7 +102,7 @@ class SequenceBuilder:
         return min(size, self._params.max_ctx_size)
 
     def _compile_grammar(self, source: str) -> Grammar:
-        return Grammar.parse(checked_grammar(source), self._tokenizer, trusted=grammars.is_own(source))
+        return Grammar.parse(checked_grammar(source), self._tokenizer)
 
     def _compile_schema(self, source: str) -> tuple["JsonSchema", Constraint]:
         from llmkit.core.engine.constraints.guidance import SchemaConstraint

@@ -41,8 +41,8 @@ class Grammar(NativeSampler):
         self._lookahead = lookahead
 
     @classmethod
-    def parse(cls, source: str, tokenizer: Tokenizer, *, trusted: bool = False) -> "Grammar":
-        """Unless it is `trusted`, it is tried within limits first: a few lines can have 2**40 ways to begin."""
+    def parse(cls, source: str, tokenizer: Tokenizer) -> "Grammar":
+        """It is tried in a child process first, within limits, since a few lines can have 2**40 ways to begin."""
         if not source.strip() or "\0" in source:
             raise UsageError('the grammar is empty or not text; it needs a rule such as: root ::= "yes" | "no"')
         lookahead = _Lookahead(tokenizer, tokenizer.ascii_tokens | dict.fromkeys(tokenizer.end_tokens, ""))
@@ -57,7 +57,7 @@ class Grammar(NativeSampler):
                 raise MemoryError
 
         forget_errors()
-        if not trusted and trial.exceeds(rehearse, cpu_seconds=MAX_START_SECONDS, memory_bytes=MAX_START_BYTES):
+        if trial.exceeds(rehearse, cpu_seconds=MAX_START_SECONDS, memory_bytes=MAX_START_BYTES):
             raise UsageError(
                 f"the grammar takes more than the limit of {MAX_START_SECONDS} seconds or {MAX_START_BYTES >> 20} MiB "
                 "to start; give it fewer alternatives, optional parts and counted repeats"
