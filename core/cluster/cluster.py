@@ -10,6 +10,7 @@ from typing import Any, Self, TypeVar
 
 from llmkit.core.cluster.connection import connected
 from llmkit.core.cluster.worker import Worker
+from llmkit.core.engine.engine import warn_of_draft_model
 from llmkit.core.errors import InferenceError, LlmkitError, UsageError
 from llmkit.core.inputs.document import Document
 from llmkit.core.jobs.job import Job, Runner
@@ -49,8 +50,10 @@ class Cluster(Runner):
         **engine_arguments: Any,
     ) -> None:
         """`address` is a Ray address, or "local". The rest is as for `Engine`."""
+        if draft:
+            warn_of_draft_model()
         self._address, self._on_progress = address, on_progress
-        self._names = {"model": model} | ({"draft": draft} if draft else {})
+        self._model = model
         self._arguments = {**engine_arguments, "options": options or EngineOptions(), "offline": offline}
         self._opened = ExitStack()
         self._workers: list[Any] = []
@@ -111,8 +114,7 @@ class Cluster(Runner):
     def _start(self) -> None:
         if self._workers:
             return
-        offline, report = self._arguments["offline"], self._on_progress
-        models = {role: pull(name, offline=offline, on_progress=report) for role, name in self._names.items()}
+        model = pull(self._model, offline=self._arguments["offline"], on_progress=self._on_progress)
         self._ray = ray = self._opened.enter_context(connected(self._address))
         from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
@@ -123,7 +125,7 @@ class Cluster(Runner):
         for node in ray.nodes():
             if node["Alive"] and (cpus := math.ceil(node["Resources"].get("CPU", 0))):
                 placed = actor.options(scheduling_strategy=NodeAffinitySchedulingStrategy(node["NodeID"], soft=True))
-                self._workers.append(placed.remote(models, self._arguments, cpus, environment))
+                self._workers.append(placed.remote(model, self._arguments, cpus, environment))
                 self._opened.callback(ray.kill, self._workers[-1])
         if not self._workers:
             raise UsageError(f"the Ray cluster at {self._address} has no node with a CPU; start one with: ray start")

@@ -17,27 +17,23 @@ from llmkit.core.models.store import ModelFile, StoredModel
 
 
 class Worker:
-    def __init__(
-        self, models: dict[str, StoredModel], arguments: dict[str, Any], cpus: int, environment: dict[str, str]
-    ) -> None:
-        """`models` are the driver's, by the name of the engine's argument."""
+    def __init__(self, model: StoredModel, arguments: dict[str, Any], cpus: int, environment: dict[str, str]) -> None:
+        """`model` is the driver's, and `arguments` are for the engine."""
         os.environ.update(environment)
-        self._models, self._arguments = models, dict(arguments)
+        self._model, self._arguments = model, dict(arguments)
         if cpus < probe_machine().cores and not arguments["options"].threads:
             self._arguments["options"] = replace(arguments["options"], threads=cpus)
-        self._paths: dict[str, Path] = {}
+        self._path: Path | None = None
         self._engine: Engine | None = None
 
     def missing(self) -> list[ModelFile]:
         """The files that this node neither has nor can pull."""
-        for role, model in self._models.items():
-            if role not in self._paths and (path := self._find(model)):
-                self._paths[role] = path
-        return [file for role, model in self._models.items() if role not in self._paths for file in model.files]
+        if not self._path:
+            self._path = self._find(self._model)
+        return [] if self._path else list(self._model.files)
 
     def receive(self, file: ModelFile, offset: int, data: bytes) -> None:
-        model = next(model for model in self._models.values() if file in model.files)
-        target = _shipped(model, file)
+        target = _shipped(self._model, file)
         partial = target.with_name(f"{target.name}.{os.getpid()}.tmp")
         with writing(target):
             target.parent.mkdir(parents=True, exist_ok=True)
@@ -51,7 +47,7 @@ class Worker:
         if not self._engine:  # Also after Ray has restarted this actor.
             if lacking := self.missing():
                 raise ModelError(f"a node's copy of {lacking[0].path.name} does not match its checksum; check its disk")
-            self._engine = Engine(**{**self._arguments, **self._paths})
+            self._engine = Engine(self._path, **self._arguments)
         return list(job.run_many(self._engine, texts))
 
     def _find(self, model: StoredModel) -> Path | None:

@@ -15,7 +15,7 @@ from llmkit.core.engine.ticket import Ticket
 from llmkit.core.interrupts import deferred_interrupt
 from llmkit.core.models.pull import ModelName, locate
 from llmkit.core.models.store import StoredModel
-from llmkit.core.notices import Diagnostic, OnProgress, Tracer, ignore_progress
+from llmkit.core.notices import Diagnostic, OnProgress, Tracer, ignore_progress, log
 from llmkit.core.plan.options import EngineOptions
 from llmkit.core.request import Completion, Prompt, Request, RequestOptions, Score, ScoreRequest
 from llmkit.core.sampling import Sampling
@@ -30,6 +30,10 @@ T = TypeVar("T")
 TokenSink = Callable[[Ticket[Completion], int, str], None]
 """Receives the request, the token's id, and the text that became final with it, which may be empty."""
 _POLL_SECONDS = 0.05
+
+
+def warn_of_draft_model() -> None:
+    log.warning("--draft is ignored: llmkit takes its draft tokens from the text, and loads no draft model")
 
 
 class Engine:
@@ -48,9 +52,11 @@ class Engine:
         on_progress: OnProgress = ignore_progress,
         on_diagnostic: Callable[[Diagnostic], None] | None = None,
     ) -> None:
-        """Without `cache`, no saved prefix is read or written. `chat_template` is Jinja source."""
+        """Without `cache`, no saved prefix is read or written. `chat_template` is Jinja source. `draft` is ignored."""
+        if draft:
+            warn_of_draft_model()
         self.on_token: TokenSink | None = None
-        self._name, self._draft = model, draft
+        self._name = model
         self._setup = Setup(options or EngineOptions(), chat_template, cache, speculate)
         self._locate = partial(locate, offline=offline, on_progress=on_progress)
         self._trace = Tracer(on_diagnostic)
@@ -253,11 +259,11 @@ class Engine:
     ) -> "LoadedModel":
         with self._submit_lock:
             if not self._loaded:
-                stored, draft = stored or self._locate(self._name), self._locate(self._draft) if self._draft else None
+                stored = stored or self._locate(self._name)
                 started = time.perf_counter()
                 from llmkit.core.engine.loaded import LoadedModel
 
-                self._loaded = LoadedModel(stored, draft, self._setup, self._trace, on_share)
+                self._loaded = LoadedModel(stored, self._setup, self._trace, on_share)
                 seconds = round(time.perf_counter() - started, 3)
                 self._trace("load", "loaded", path=str(stored.path), seconds=seconds, **vars(self._loaded.params))
             return self._loaded

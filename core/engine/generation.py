@@ -9,7 +9,7 @@ from llmkit.core.constraint import Constraint, Logits
 from llmkit.core.engine.prompt.encoder import EncodedPrompt
 from llmkit.core.engine.prompt.reply import Reply
 from llmkit.core.engine.sequence import TokenSequence
-from llmkit.core.engine.speculation.speculator import Guess, copied
+from llmkit.core.engine.speculation.draft import DraftToken, prompt_lookup
 from llmkit.core.errors import IncompleteOutputError
 from llmkit.core.native.sampler import Sampler
 from llmkit.core.native.tokenizer import Tokenizer
@@ -71,13 +71,16 @@ class Generation(TokenSequence):
         self.on_token(token, text)
         return reason is not None
 
-    def room_for_guesses(self) -> int:
-        budget = self.context_size if self._sampling.max_tokens is None else self._sampling.max_tokens - self._generated
-        return min(budget, self.context_size - len(self.tokens)) - 1
-
-    def guess(self, most: int) -> list[Guess]:
-        ruled = self._constraint.likely_tokens(most) if self._constraint and not self.reply.thinking else []
-        return [Guess(token, "rule") for token in ruled] or copied(self.tokens, most)
+    def draft(self, most: int) -> list[DraftToken]:
+        tokens_left = self.context_size - len(self.tokens)
+        if self._sampling.max_tokens is not None:
+            tokens_left = min(tokens_left, self._sampling.max_tokens - self._generated)
+        most = min(most, tokens_left - 1)  # A step samples one token more than it accepts from the draft.
+        if most <= 0:
+            return []
+        if self._constraint and not self.reply.thinking and (likely := self._constraint.likely_tokens(most)):
+            return [DraftToken(token, "constraint") for token in likely]
+        return prompt_lookup(self.tokens, most)
 
     def end(self) -> None:
         self.reply.finish()

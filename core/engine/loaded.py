@@ -8,8 +8,7 @@ from llmkit.core.engine.prompt.encoder import PromptEncoder
 from llmkit.core.engine.scheduler import Scheduler
 from llmkit.core.engine.sequence_builder import SequenceBuilder
 from llmkit.core.engine.setup import Setup
-from llmkit.core.engine.speculation.draft_model import DraftModel
-from llmkit.core.engine.speculation.drafting import Drafting
+from llmkit.core.engine.speculation.speculator import Speculator
 from llmkit.core.errors import DoesNotFitError, ModelError
 from llmkit.core.machine.load import LoadWatch
 from llmkit.core.machine.probe import probe_machine
@@ -19,7 +18,7 @@ from llmkit.core.native.library import llama
 from llmkit.core.native.model import Model
 from llmkit.core.notices import Tracer, log
 from llmkit.core.plan.advice import adjustments, shortfall
-from llmkit.core.plan.footprint import Workload, draft_params
+from llmkit.core.plan.footprint import Workload
 from llmkit.core.plan.header import Header, read_header
 from llmkit.core.plan.memory import Shape
 from llmkit.core.plan.params import Params
@@ -28,34 +27,21 @@ from llmkit.core.settings import load_settings
 
 
 class LoadedModel:
-    def __init__(
-        self,
-        stored: StoredModel,
-        draft: StoredModel | None,
-        setup: Setup,
-        trace: Tracer,
-        on_share: Callable[[float], None],
-    ) -> None:
+    def __init__(self, stored: StoredModel, setup: Setup, trace: Tracer, on_share: Callable[[float], None]) -> None:
         # Started first, so that it knows the load by the first step.
         load = None if setup.options.threads else LoadWatch()
         settings = load_settings()
         self.stored, self.header = stored, _language_model(stored)
-        workload = Workload(Shape.of(self.header), Shape.of(_language_model(draft)) if draft else None)
+        workload = Workload(Shape.of(self.header))
         self.params = params = _decided(Planner(workload, probe_machine(stored.path), setup.options, settings))
         with ExitStack() as opened:
             self.model = Model(stored.path, params.gpu_layers, on_share=on_share)
             opened.callback(self.model.close)
             context = Context(self.model, params, load)
             opened.callback(context.close)
-            drafter = None
-            if draft and setup.speculate and context.can_speculate:
-                drafter = DraftModel(draft.path, draft_params(params), self.model.tokenizer, draft.bytes / stored.bytes)
-                opened.callback(drafter.close)
-            elif draft and setup.speculate:
-                log.warning("%s cannot rewind, so the draft model is not used", stored.name)
             self.states = SavedStates(_identity(stored, params), settings.cache_mb << 20) if setup.cache else None
-            drafting = Drafting(context, drafter) if setup.speculate and context.can_speculate else None
-            self.scheduler = Scheduler(context, params, states=self.states, drafting=drafting, trace=trace)
+            speculator = Speculator(context) if setup.speculate and context.can_speculate else None
+            self.scheduler = Scheduler(context, params, states=self.states, speculator=speculator, trace=trace)
             encoder = PromptEncoder(self.model.tokenizer, self.header, setup.chat_template, params.max_ctx_size)
             self.builder = SequenceBuilder(encoder, self.model.tokenizer, params)
             self.close = opened.pop_all().close

@@ -7,6 +7,7 @@ room. If it has none, the youngest sequence is preempted, and resumes before any
 from bisect import insort
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -16,7 +17,7 @@ from llmkit.core.engine.kv_cache.pool import Demand, KvPool
 from llmkit.core.engine.kv_cache.prefix_cache import PrefixCache, Slot
 from llmkit.core.engine.kv_cache.saved_states import SavedStates
 from llmkit.core.engine.sequence import TokenSequence, common_length
-from llmkit.core.engine.speculation.drafting import Drafting
+from llmkit.core.engine.speculation.speculator import Speculator
 from llmkit.core.errors import InferenceError, LlmkitError
 from llmkit.core.native.backend import LARGE_STEP_TOKENS, AbortedError, Backend, CacheFullError, Chunk
 from llmkit.core.notices import Tracer
@@ -49,12 +50,12 @@ class Scheduler:
         params: Params,
         *,
         states: SavedStates | None = None,
-        drafting: Drafting | None = None,
+        speculator: Speculator | None = None,
         trace: Tracer | None = None,
     ) -> None:
         self._trace = trace or Tracer()
         self._states = states
-        self._drafting = drafting
+        self._speculator = speculator
         self._backend = backend
         self._params = params
         self._cache = PrefixCache(backend, params.slots, params.prefix_slots)
@@ -82,7 +83,7 @@ class Scheduler:
         self._admit()
         try:
             batch, rows = self._decode(abort)
-        except AbortedError:
+        except AbortedError:  # What the slots hold is now unknown, so every sequence must be computed again.
             while self._running:
                 self._preempt(self._running[-1])
         except LlmkitError as error:
@@ -92,12 +93,12 @@ class Scheduler:
                 pass
         else:
             remaining = iter(rows)
-            for running, chunk in batch:
+            for running, chunk in batch.items():
                 self._advance(running, chunk, list(islice(remaining, chunk.reads)))
-            if self._drafting:
-                self._drafting.learn()
+            if self._speculator:
+                self._speculator.check_drafts()
             if batch and self._trace.receiver:
-                tokens = sum(len(chunk.tokens) for _, chunk in batch)
+                tokens = sum(len(chunk.tokens) for chunk in batch.values())
                 self._trace("schedule", "step", sequences=len(batch), tokens=tokens, waiting=len(self._waiting))
 
     def save(self, path: Path, tokens: list[int]) -> None:
@@ -153,7 +154,7 @@ class Scheduler:
 
     def _worth_waiting_tokens(self) -> int:
         if self._pending_tokens() >= LARGE_STEP_TOKENS:
-            return 1  # A large step gets no cheaper with more tokens, so waiting for the next one costs nothing.
+            return 1  # More tokens do not make a large step more efficient, so waiting for the next costs nothing.
         return _WORTH_WAITING_TOKENS
 
     def _prefix_on_its_way(self, sequence: TokenSequence) -> int:
@@ -195,24 +196,26 @@ class Scheduler:
         computed = max((len(running.slot.tokens) for running in self._running), default=0)
         return Demand(self._running_sequences(), upcoming, computed)
 
-    def _decode(self, abort: Callable[[], bool]) -> tuple[list[tuple[_Running, Chunk]], list[Logits]]:
+    def _decode(self, abort: Callable[[], bool]) -> tuple[dict[_Running, Chunk], list[Logits]]:
         if any(running.pending > 1 or not self._backend.capacity for running in self._running):
             self._pool.reserve(self._demand())
-        while batch := self._next_batch():
-            chunks = [chunk for _, chunk in batch]
+        batch = self._next_batch()
+        if batch and self._speculator:
+            with suppress(CacheFullError):  # Draft tokens are not worth an eviction, so the step goes on without them.
+                sequences = [running.sequence for running in batch]
+                sent, rows = self._speculator.decode(sequences, list(batch.values()), abort)
+                return dict(zip(batch, sent, strict=True)), rows
+        while batch:
             try:
-                if self._drafting:
-                    chunks, rows = self._drafting.decode([running.sequence for running, _ in batch], chunks, abort)
-                else:
-                    rows = self._backend.decode(chunks, abort)
-                return [(running, chunk) for (running, _), chunk in zip(batch, chunks, strict=True)], rows
+                return batch, self._backend.decode(list(batch.values()), abort)
             except CacheFullError:
                 self._make_room()
-        return [], []
+                batch = self._next_batch()
+        return {}, []
 
-    def _next_batch(self) -> list[tuple[_Running, Chunk]]:
+    def _next_batch(self) -> dict[_Running, Chunk]:
         """Sequences that need one token go first, so that a long prompt never stalls a reply."""
-        batch = []
+        batch = {}
         tokens_left, reads_left = self._backend.batch_tokens, self._backend.batch_reads
         for running in sorted(self._running, key=lambda running: running.pending > 1):
             sequence, start = running.sequence, len(running.slot.tokens)
@@ -221,7 +224,7 @@ class Scheduler:
                 end = min(end, running.snapshots[0])  # Only a whole slot can be copied, so it must stop there.
             if end > start:
                 reads = max(0, end - sequence.read_from)
-                batch.append((running, Chunk(running.slot.number, start, sequence.tokens[start:end], reads)))
+                batch[running] = Chunk(running.slot.number, start, sequence.tokens[start:end], reads)
                 tokens_left -= end - start
                 reads_left -= reads
         return batch

@@ -6,7 +6,7 @@ from itertools import compress, count
 from operator import ne
 
 from llmkit.core.constraint import Logits
-from llmkit.core.engine.speculation.speculator import Guess
+from llmkit.core.engine.speculation.draft import DraftToken
 from llmkit.core.errors import LlmkitError
 from llmkit.core.request import State
 
@@ -43,11 +43,8 @@ class TokenSequence(ABC):
     def consume(self, logits: Logits) -> bool:
         """Take the row at `read_from`, and return whether the work is finished."""
 
-    def room_for_guesses(self) -> int:
-        return 0
-
-    def guess(self, most: int) -> list[Guess]:
-        """What may follow `tokens`."""
+    def draft(self, most: int) -> list[DraftToken]:
+        """Up to `most` tokens that may follow `tokens`, for speculation."""
         return []
 
     def begin(self) -> None:  # noqa: B027

@@ -55,7 +55,9 @@ class Context:
         if self._model.on_gpu:
             return 1 + 0.06 * (tokens - 1)
         if self._model.repacked:  # Its kernels take four tokens at a time, and the rest one by one.
-            return 0.4 + 1.1 * (tokens // 4) + 0.6 * (tokens % 4) + 0.1 * (tokens >= 4)
+            fours, rest = divmod(tokens, 4)
+            overhead = 0.5 if fours else 0.4
+            return overhead + 1.1 * fours + 0.6 * rest
         return 0.5 + 0.5 * tokens
 
     def read_state(self, slot: int) -> memoryview:

@@ -5,6 +5,8 @@ import pytest
 
 from llmkit import Engine, EngineOptions, Request, Sampling
 from llmkit.core.engine.generation import Generation
+from llmkit.core.engine.speculation import speculator
+from llmkit.core.engine.speculation.draft import DraftToken
 
 SYSTEM = "You are a careful assistant. Answer in full sentences, and give a reason for each thing that you say."
 QUESTIONS = ["Why is the sea salty?", "Name three rivers.", "How does a kettle work, step by step?", "What is rust?"]
@@ -15,6 +17,10 @@ def model(request, tiny_models):
     return request.getfixturevalue("small_model") if request.param == "real" else tiny_models[request.param]
 
 
+def forced_token(tokens):
+    return 65 + sum(tokens) % 26
+
+
 @pytest.fixture
 def logits(monkeypatch):
     """Each generated position's logits, by the tokens before it. The tokens are forced, so a near tie cannot part
@@ -23,7 +29,7 @@ def logits(monkeypatch):
 
     def choose(self, row, constraint):
         rows[tuple(self.tokens)] = row.copy()
-        return 65 + sum(self.tokens) % 26
+        return forced_token(self.tokens)
 
     monkeypatch.setattr(Generation, "_choose", choose)
     return rows
@@ -73,11 +79,33 @@ def test_preempted_equals_uninterrupted(model, logits):
     requests = [Request(f"{n} green bottles", raw=True, sampling=Sampling(max_tokens=100)) for n in range(3)]
     expected = alone(model, requests, logits)
     states = set()
-    with Engine(model, EngineOptions(ctx=256), speculate=False) as engine:  # Guesses could let one finish in time.
+    with Engine(model, EngineOptions(ctx=256), speculate=False) as engine:
         tickets = [engine.submit(item) for item in requests]
         while engine.step():
             states.update(ticket.state for ticket in tickets)
     assert "preempted" in states
+    assert_same(logits, expected)
+
+
+@pytest.mark.parametrize("name", ["llama", "gemma3"])
+def test_preempted_while_speculating_equals_uninterrupted(tiny_models, name, logits, monkeypatch):
+    """Every reply sends one right and one wrong draft token in each step, so none can finish before the pool fills."""
+
+    def draft(self, most):
+        return [DraftToken(forced_token(self.tokens), "constraint"), DraftToken(33, "constraint")][:most]
+
+    requests = [Request(f"{n} green bottles", raw=True, sampling=Sampling(max_tokens=150)) for n in range(3)]
+    expected = alone(tiny_models[name], requests, logits)
+    monkeypatch.setattr(Generation, "draft", draft)
+    monkeypatch.setattr(speculator, "draft_lengths", lambda drafts, *_: [len(draft) for draft in drafts])
+    records = []
+    with Engine(tiny_models[name], EngineOptions(ctx=256), on_diagnostic=records.append) as engine:
+        for item in requests:
+            engine.submit(item)
+        engine.run_all()
+    events = [record.event for record in records]
+    assert "preempted" in events
+    assert events.count("step") < 200  # The pool holds only one whole reply, so it takes far more without drafts.
     assert_same(logits, expected)
 
 
@@ -138,8 +166,7 @@ def test_restored_equals_computed(model, logits):
 
 
 @pytest.mark.parametrize("name", ["llama", "gemma3"])
-@pytest.mark.parametrize("drafts", [False, True])
-def test_speculated_equals_plain(tiny_models, name, drafts):
+def test_speculated_equals_plain(tiny_models, name, estimated_step_costs):
     """With one seed the very same tokens are drawn, so the distribution cannot have changed."""
 
     def run(**options):
@@ -150,6 +177,6 @@ def test_speculated_equals_plain(tiny_models, name, drafts):
         return text, sum(record.event == "step" for record in steps)
 
     plain, plain_steps = run(speculate=False)
-    fast, fast_steps = run(draft=tiny_models[name] if drafts else None)
+    fast, fast_steps = run()
     assert fast == plain
     assert fast_steps < plain_steps

@@ -16,13 +16,15 @@ PREFIX = list(range(100, 140))
     parallel=st.integers(1, 6),
     ctx=st.sampled_from([96, 128, 512]),
     announced=st.booleans(),
+    speculate=st.booleans(),
 )
-def test_every_request_finishes_on_its_own_tokens(requests, rewinds, parallel, ctx, announced):
+def test_every_request_finishes_on_its_own_tokens(requests, rewinds, parallel, ctx, announced, speculate):
     sequences = [
         Counting(PREFIX[:shared] + tail, length, context_size=ctx, shared=shared * announced)
         for shared, tail, length in requests
     ]
-    finish(scheduler_with(sequences, FakeBackend(rewinds=rewinds), parallel=parallel, ctx=ctx))
+    backend = FakeBackend(rewinds=rewinds)
+    finish(scheduler_with(sequences, backend, parallel=parallel, ctx=ctx, speculate=speculate and rewinds))
     assert [(s.state, s.left, s.error) for s in sequences] == [("done", 0, None)] * len(requests)
 
 
@@ -51,6 +53,22 @@ def test_the_youngest_is_preempted_and_resumes_before_a_new_request():
     finish(scheduler, lambda: seen.append((old.state, young.state, new.state)))
     assert ("running", "preempted", "waiting") in seen
     assert all(states[0] != "preempted" and states[1:] != ("preempted", "running") for states in seen)
+
+
+def test_a_sequence_that_is_preempted_while_speculating_ends_with_the_same_tokens(estimated_step_costs):
+    def run(speculate):
+        sequences = [Counting([number], 70, context_size=96) for number in (1, 2, 3)]
+        backend, states = FakeBackend(), set()
+        scheduler = scheduler_with(sequences, backend, ctx=96, speculate=speculate)
+        finish(scheduler, lambda: states.update(sequence.state for sequence in sequences))
+        assert "preempted" in states
+        return [sequence.tokens for sequence in sequences], backend.batches
+
+    plain_tokens, plain_batches = run(speculate=False)
+    tokens, batches = run(speculate=True)
+    assert tokens == plain_tokens
+    assert len(batches) < len(plain_batches)
+    assert any(-1 in chunk.tokens for batch in batches for chunk in batch)
 
 
 def test_cancelling_frees_the_slot():

@@ -6,6 +6,8 @@ import pytest
 
 from llmkit.core.engine.scheduler import Scheduler
 from llmkit.core.engine.sequence import TokenSequence
+from llmkit.core.engine.speculation.draft import DraftToken
+from llmkit.core.engine.speculation.speculator import Speculator
 from llmkit.core.native.backend import AbortedError, CacheFullError
 from llmkit.core.plan.params import Params
 
@@ -63,7 +65,10 @@ class FakeBackend:
 
 
 class Counting(TokenSequence):
-    """Appends a number of tokens, and checks that each row was computed from its own tokens."""
+    """Appends a number of tokens, and checks that each row was computed from its own tokens.
+
+    Its drafts are right, except for every token that is a multiple of five.
+    """
 
     def __init__(self, prompt, length, *, context_size=512, shared=0):
         super().__init__(list(prompt), read_from=len(prompt) - 1, context_size=context_size, shared=shared)
@@ -75,10 +80,16 @@ class Counting(TokenSequence):
         self.left -= 1
         return not self.left
 
+    def draft(self, most):
+        tokens = list(self.tokens)
+        for _ in range(min(most, self.left - 1)):
+            tokens.append(sum(tokens) % 97)
+        return [DraftToken(token if token % 5 else -1, "constraint") for token in tokens[len(self.tokens) :]]
 
-def scheduler_with(sequences, backend, *, parallel=4, ctx=512):
+
+def scheduler_with(sequences, backend, *, parallel=4, ctx=512, speculate=False):
     params = Params(ctx, ctx, 0, backend.batch_tokens, 32, 1, 1, parallel, True, "f16", "f16", False)
-    scheduler = Scheduler(backend, params)
+    scheduler = Scheduler(backend, params, speculator=Speculator(backend) if speculate else None)
     for sequence in sequences:
         scheduler.add(sequence)
     return scheduler

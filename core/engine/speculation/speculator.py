@@ -1,76 +1,109 @@
-"""Which guessed tokens are worth adding to a step.
+"""Adding draft tokens to a step, as many as give the most tokens in a unit of time.
 
-Every position is still sampled from the model's own logits, and a guess only counts if it equals that sample, so
-speculation cannot change the distribution. Guesses are checked even when they are not sent, which is free; so a kind
-of guess is used only once it has been seen to pay. And a step never stakes more time than guesses have won so far, with
-a small allowance, so that even a text on which every estimate is wrong loses little.
+Every position is still sampled from the model's own logits, and a draft token counts only if it equals that sample. So
+speculation cannot change the distribution. A draft is compared with the sample even when it was not sent, which is
+free; a source that has been wrong can so earn its place again without costing a step.
 """
 
-from array import array
+import time
+from collections import Counter
 from collections.abc import Callable, Sequence
-from itertools import accumulate
-from operator import mul
+from dataclasses import replace
 from typing import NamedTuple
 
+from llmkit.core.constraint import Logits
+from llmkit.core.engine.sequence import TokenSequence
+from llmkit.core.engine.speculation.acceptance import AcceptanceRates
+from llmkit.core.engine.speculation.draft import DraftToken
 from llmkit.core.engine.speculation.step_costs import StepCosts
+from llmkit.core.native.backend import LARGE_STEP_TOKENS, Backend, Chunk
 
-MOST_GUESSES = 15
-_MATCH_LENGTHS = (8, 4, 3, 2, 1)
-_LEAST_GAIN = 1.02
-_MEMORY = 0.98
-_FIRST_CREDIT, _ALLOWANCE = 2.5, 0.005
-_FIRST_IMPRESSIONS = {"rule": 0.85, "model": 0.7, "copy8": 0.8, "copy4": 0.6}
+_MAX_DRAFT_TOKENS = 15
+_MIN_SPEED_UP = 1.02  # A smaller gain is within the error of the estimates.
 
 
-class Guess(NamedTuple):
-    token: int
-    kind: str
-    """Guesses of one kind are right about equally often."""
-
-
-def copied(tokens: Sequence[int], most: int) -> list[Guess]:
-    """What followed the last time that the text ended as it does now."""
-    data = array("i", tokens).tobytes()
-    for length in _MATCH_LENGTHS:
-        at = data.rfind(data[-4 * length :], 0, len(data) - 4)
-        if at >= 0 and at % 4 == 0:
-            following = tokens[at // 4 + length :][:most]
-            lengths = (next(n for n in _MATCH_LENGTHS if n <= length + offset) for offset in range(most))
-            return [Guess(token, f"copy{matched}") for token, matched in zip(following, lengths, strict=False)]
-    return []
+class _Proposal(NamedTuple):
+    sequence: TokenSequence
+    start: int
+    """The position of the draft's first token."""
+    draft: list[DraftToken]
 
 
 class Speculator:
-    def __init__(self, expected_cost: Callable[[int], float]) -> None:
-        """`expected_cost` is a step's time by its number of tokens, in any unit, until steps have been measured."""
-        self.credit = _FIRST_CREDIT
-        """The time that guesses may still lose, in steps of one token."""
-        self.cost = StepCosts(expected_cost)
-        self._counts: dict[str, tuple[float, float]] = {}
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self._rates = AcceptanceRates()
+        self._costs = StepCosts(backend.step_cost)
+        self._unchecked: list[_Proposal] = []
 
-    def chance(self, kind: str) -> float:
-        right, total = self._counts.get(kind, (0, 0))
-        return (right + 3 * _FIRST_IMPRESSIONS.get(kind, 0.2)) / (total + 3) if kind else 0.0
+    def decode(
+        self, sequences: Sequence[TokenSequence], chunks: Sequence[Chunk], abort: Callable[[], bool]
+    ) -> tuple[list[Chunk], list[Logits]]:
+        """Decode each sequence's chunk with the draft tokens that are worth it. Return the chunks as they were sent."""
+        room = self._room(chunks)
+        drafts = [
+            sequence.draft(min(room, _MAX_DRAFT_TOKENS)) if room and chunk.reads else []
+            for sequence, chunk in zip(sequences, chunks, strict=True)
+        ]
+        lengths = draft_lengths(drafts, _count_tokens(chunks), room, self._rates, self._costs)
+        sent = [_extended(chunk, draft[:length]) for chunk, draft, length in zip(chunks, drafts, lengths, strict=True)]
+        started = time.perf_counter()
+        rows = self._backend.decode(sent, abort)
+        if _count_tokens(sent) <= LARGE_STEP_TOKENS:
+            self._costs.record(_count_tokens(sent), time.perf_counter() - started)
+        self._unchecked = [
+            _Proposal(sequence, len(sequence.tokens), draft) for sequence, draft in zip(sequences, drafts, strict=True)
+        ]
+        return sent, rows
 
-    def record_guess(self, kind: str, was_right: bool) -> None:
-        right, total = self._counts.get(kind, (0, 0))
-        self._counts[kind] = right * _MEMORY + was_right, total * _MEMORY + 1
+    def check_drafts(self) -> None:
+        """Compare the last step's drafts with what the sequences then sampled."""
+        for sequence, start, draft in self._unchecked:
+            for drafted, sampled in zip(draft, sequence.tokens[start:], strict=False):
+                self._rates.record(drafted.source, drafted.token == sampled)
+                if drafted.token != sampled:
+                    break
+        self._unchecked = []
 
-    def settle(self, tokens: int, sent: int, right: int) -> None:
-        """Book a step that needed `tokens`, and carried `sent` guesses of which `right` held."""
-        plain = self.cost(tokens)
-        self.credit += plain * (1 + _ALLOWANCE + right / tokens) - self.cost(tokens + sent)
+    def _room(self, chunks: Sequence[Chunk]) -> int:
+        """How many draft tokens the step can take. In a large step each would cost as much as a sure one."""
+        spare_tokens = min(LARGE_STEP_TOKENS, self._backend.batch_tokens) - _count_tokens(chunks)
+        spare_reads = self._backend.batch_reads - sum(chunk.reads for chunk in chunks)
+        return max(0, min(spare_tokens, spare_reads))
 
-    def lengths(self, drafts: Sequence[Sequence[Guess]], tokens: int, room: int, guess_cost: float = 0) -> list[int]:
-        """How much of each draft to add to a step of `tokens`, for the most tokens in a unit of time."""
-        if tokens == 1 and (self.cost.unit_is_stale or not any(draft and draft[0].kind for draft in drafts)):
-            return [0] * len(drafts)
-        chances = [accumulate((self.chance(guess.kind) for guess in draft), mul) for draft in drafts]
-        ranked = sorted(((chance, index) for index, run in enumerate(chances) for chance in run), reverse=True)[:room]
-        gains = accumulate((chance for chance, _ in ranked), initial=float(tokens))
-        costs = [self.cost(tokens + count) + count * guess_cost for count in range(len(ranked) + 1)]
-        affordable = costs[0] + max(0.0, self.credit)
-        rates = [gain / cost if cost <= affordable else 0.0 for gain, cost in zip(gains, costs, strict=True)]
-        best = rates.index(max(rates)) if max(rates) > rates[0] * _LEAST_GAIN else 0
-        chosen = [index for _, index in ranked[:best]]
-        return [chosen.count(index) for index in range(len(drafts))]
+
+def draft_lengths(
+    drafts: Sequence[Sequence[DraftToken]], tokens: int, room: int, rates: AcceptanceRates, costs: StepCosts
+) -> list[int]:
+    """How much of each draft to add to a step that has `tokens` already, and `room` for more."""
+    if tokens == 1 and costs.needs_timing(1):
+        return [0] * len(drafts)  # Without a plain step to compare with, a run of drafts could lose time unnoticed.
+
+    candidates = []
+    for index, draft in enumerate(drafts):
+        chance = 1.0
+        for drafted in draft:
+            chance *= rates.rate(drafted.source)  # It is accepted only if all before it are.
+            candidates.append((chance, index))
+    candidates.sort(reverse=True)
+
+    expected_tokens = float(tokens)
+    best_count, best_speed = 0, _MIN_SPEED_UP * tokens / costs.cost(tokens)
+    for count, (chance, _) in enumerate(candidates[:room], start=1):
+        expected_tokens += chance
+        speed = expected_tokens / costs.cost(tokens + count)
+        if speed > best_speed:
+            best_count, best_speed = count, speed
+    lengths = Counter(index for _, index in candidates[:best_count])
+    return [lengths[index] for index in range(len(drafts))]
+
+
+def _extended(chunk: Chunk, draft: Sequence[DraftToken]) -> Chunk:
+    if not draft:
+        return chunk
+    tokens = [*chunk.tokens, *(drafted.token for drafted in draft)]
+    return replace(chunk, tokens=tokens, reads=chunk.reads + len(draft))
+
+
+def _count_tokens(chunks: Sequence[Chunk]) -> int:
+    return sum(len(chunk.tokens) for chunk in chunks)

@@ -1,61 +1,40 @@
-"""What a step of so many tokens costs on this machine, where a step of one costs 1."""
+"""How long a step of so many tokens takes on this machine.
 
+The backend's estimate holds for some processors and quantisations only, so it is corrected by the latest steps. Older
+ones are forgotten: that follows a change in the machine's speed, and lets a size that was slow be tried again.
+"""
+
+from collections import defaultdict, deque
 from collections.abc import Callable
+from statistics import median_low
 
-_PROBED_SIZE = 4
-_FIRST_UNIT_AFTER, _UNIT_EVERY = 3, 48
-_MOST_SURPRISE = 2.5  # One slow step, as when another process starts, must not rule a size out.
-_FADING = 0.002
+_REMEMBERED_STEPS = 64
 
 
 class StepCosts:
-    def __init__(self, expected: Callable[[int], float]) -> None:
-        """`expected` gives the costs until steps have been measured. It changes when the weights are repacked."""
-        self._expected = expected
-        self._start_over()
-
-    def _start_over(self) -> None:
-        self._measured_under = self._expected(_PROBED_SIZE)
-        self._unit_seconds, self._has_timed_unit, self._steps_to_unit = 0.0, False, _FIRST_UNIT_AFTER
+    def __init__(self, estimate: Callable[[int], float]) -> None:
+        self._estimate = estimate
+        self._latest: deque[tuple[int, float]] = deque(maxlen=_REMEMBERED_STEPS)
+        """Each step's number of tokens, and its correction: its time divided by the estimate."""
         self._corrections: dict[int, float] = {}
-        self._usual_correction = 1.0
+        self._default_correction = 1.0
 
-    def __call__(self, tokens: int) -> float:
-        return self._expected(tokens) * (1.0 if tokens == 1 else self._corrections.get(tokens, self._usual_correction))
+    def cost(self, tokens: int) -> float:
+        """The unit is arbitrary, so costs can only be compared with each other."""
+        return self._estimate(tokens) * self._corrections.get(tokens, self._default_correction)
 
-    @property
-    def unit_is_stale(self) -> bool:
-        """Whether a step of one token should be timed. Without one, a run of larger steps cannot tell if it gains."""
-        return self._steps_to_unit <= 0
-
-    def in_steps(self, seconds: float) -> float:
-        return seconds / self._unit_seconds if self._unit_seconds else 0.0
+    def needs_timing(self, tokens: int) -> bool:
+        """Whether steps of other sizes have been timed lately, and none of this size."""
+        return bool(self._latest) and tokens not in self._corrections
 
     def record(self, tokens: int, seconds: float) -> None:
-        if self._expected(_PROBED_SIZE) != self._measured_under:
-            self._start_over()
-        unit = seconds / self._expected(tokens)
-        self._unit_seconds = self._unit_seconds or unit
-        if tokens == 1:
-            self._record_unit(unit)
-            return
-        self._steps_to_unit -= 1
-        surprise = min(unit / self._unit_seconds, _MOST_SURPRISE)
-        known = self._corrections.get(tokens)
-        before, rate = (known, 0.2) if known else (self._usual_correction, 0.5)
-        self._corrections[tokens] = before + rate * (surprise - before)
-        self._usual_correction += 0.2 * (surprise - self._usual_correction)
-        self._unit_seconds *= 1 + 0.05 * (surprise / before - 1)  # The whole machine may have changed its speed.
-
-    def _record_unit(self, seconds: float) -> None:
-        # So far the unit was inferred from larger steps. Where they were too dear, that is their fault.
-        scale = 1.0 if self._has_timed_unit else max(1.0, min(self._unit_seconds / seconds, _MOST_SURPRISE))
-        self._unit_seconds = self._unit_seconds / scale + 0.3 * (seconds - self._unit_seconds / scale)
-        self._has_timed_unit, self._steps_to_unit = True, _UNIT_EVERY
-
-        def faded(correction: float) -> float:
-            """So that a size that was given up is tried again some day."""
-            return correction * scale + _FADING * (1 - correction * scale)
-
-        self._corrections = {tokens: faded(correction) for tokens, correction in self._corrections.items()}
-        self._usual_correction = faded(self._usual_correction)
+        self._latest.append((tokens, seconds / self._estimate(tokens)))
+        # Each median below takes a broader one as an extra sample, so that a single slow step changes nothing.
+        overall = median_low(correction for _, correction in self._latest)
+        # A size that has not been timed is taken to behave like the other steps of several tokens.
+        several = [correction for size, correction in self._latest if size > 1]
+        self._default_correction = median_low([overall, *several])
+        by_size = defaultdict(list)
+        for size, correction in self._latest:
+            by_size[size].append(correction)
+        self._corrections = {size: median_low([self._default_correction, *own]) for size, own in by_size.items()}

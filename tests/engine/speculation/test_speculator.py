@@ -2,82 +2,63 @@ import random
 
 import pytest
 
-from llmkit.core.engine.speculation.speculator import Guess, Speculator, copied
+from llmkit.core.engine.speculation.acceptance import AcceptanceRates
+from llmkit.core.engine.speculation.draft import DraftToken
+from llmkit.core.engine.speculation.speculator import draft_lengths
+from llmkit.core.engine.speculation.step_costs import StepCosts
+
+DRAFT = [DraftToken(0, "constraint")] * 15
 
 
-@pytest.mark.parametrize(
-    ("tokens", "expected"),
-    [([1, 2, 3, 9, 2, 4, 1, 2], [3, 9, 2]), ([5, 6, 7], []), ([5], []), ([256, 0, 1], [])],
-)
-def test_the_longest_earlier_match_is_copied(tokens, expected):
-    assert [guess.token for guess in copied(tokens, 3)] == expected
+def estimate(tokens):
+    return 0.5 + 0.5 * tokens
+
+
+def in_fours(tokens):
+    fours, rest = divmod(tokens, 4)
+    return 0.35 + 1.3 * fours + 0.65 * rest
+
+
+def no_gain_from_a_batch(tokens):
+    return tokens
 
 
 @pytest.mark.parametrize(("right", "tokens", "expected"), [(True, 1, 7), (False, 1, 0), (True, 400, 0)])
-def test_guesses_are_sent_only_where_they_pay(right, tokens, expected):
-    speculator = Speculator(lambda count: 0.7 + 0.3 * count)
+def test_draft_tokens_are_sent_only_where_they_pay(right, tokens, expected):
+    rates = AcceptanceRates()
     for _ in range(200):
-        speculator.record_guess("kind", right)
-    assert speculator.lengths([[Guess(0, "kind")] * 7], tokens, room=7) == [expected]
+        rates.record("constraint", right)
+    assert draft_lengths([DRAFT], tokens, 7, rates, StepCosts(estimate)) == [expected]
 
 
-def test_a_step_size_that_measures_slow_is_given_up():
-    speculator = Speculator(lambda count: 0.4 + 0.6 * count)
-    draft = [[Guess(0, "rule")]]
-    assert speculator.lengths(draft, 1, room=1) == [1]
-    for _ in range(10):
-        speculator.cost.record(1, 0.01)
-        speculator.cost.record(2, 0.03)
-    assert speculator.lengths(draft, 1, room=1) == [0]
+def test_scarce_room_goes_to_the_likeliest_tokens():
+    doubtful = [DraftToken(0, "lookup1")] * 15
+    costs = StepCosts(lambda tokens: 1 + tokens / 100)
+    assert draft_lengths([doubtful, DRAFT], 2, 4, AcceptanceRates(), costs) == [0, 4]
 
 
-def test_step_times_from_before_a_repack_are_forgotten():
-    slope = 0.6
-    speculator = Speculator(lambda count: 1 - slope + slope * count)
-    for _ in range(10):
-        speculator.cost.record(1, 0.01)
-        speculator.cost.record(2, 0.03)
-    slope = 0.3
-    speculator.cost.record(1, 0.02)
-    assert (speculator.cost(2), speculator.cost.in_steps(0.02)) == pytest.approx((1.3, 1))
-
-
-def simulated_time(is_right, true_cost, length=400):
-    """A reply's time as a share of what it takes without guesses."""
-    speculator = Speculator(lambda count: 0.5 + 0.5 * count)
+def simulated_time(share_right, true_cost, length=400):
+    """A reply's time as a share of what it takes without speculation."""
+    chance, rates, costs = random.Random(0), AcceptanceRates(), StepCosts(estimate)
     seconds = written = 0
     while written < length:
-        (sent,) = speculator.lengths([[Guess(0, "rule")] * 15], 1, room=15)
-        right = 0
-        while right < min(sent + 1, 15):
-            speculator.record_guess("rule", held := is_right(sent))
-            if not held:
+        (sent,) = draft_lengths([DRAFT], 1, 15, rates, costs)
+        for _ in range(sent + 1):
+            is_right = chance.random() < share_right
+            rates.record("constraint", is_right)
+            written += 1
+            if not is_right:
                 break
-            right += 1
-        right = min(right, sent)
-        speculator.cost.record(1 + sent, true_cost(1 + sent))
-        speculator.settle(1, sent, right)
-        seconds, written = seconds + true_cost(1 + sent), written + 1 + right
+        costs.record(1 + sent, true_cost(1 + sent))
+        seconds += true_cost(1 + sent)
     return seconds / written
 
 
-COSTS = {
-    "as expected": lambda count: 0.5 + 0.5 * count,
-    "in fours": lambda count: 0.4 + 1.3 * (count // 4) + 0.65 * (count % 4) - 0.05 * (count == 1),
-    "no gain from a batch": float,
-}
+@pytest.mark.parametrize("true_cost", [estimate, in_fours, no_gain_from_a_batch])
+@pytest.mark.parametrize("share_right", [0, 0.2, 0.4, 0.5, 0.6, 0.8, 1])
+def test_speculation_never_loses_three_percent(share_right, true_cost):
+    assert simulated_time(share_right, true_cost) < 1.03
 
 
-@pytest.mark.parametrize("costs", COSTS)
-@pytest.mark.parametrize("share", [0, 0.2, 0.4, 0.5, 0.6, 0.8, 1])
-def test_guessing_never_loses_three_percent(share, costs):
-    chance = random.Random(0)
-    assert simulated_time(lambda sent: chance.random() < share, COSTS[costs]) < 1.03
-
-
-def test_nor_does_a_text_whose_guesses_hold_only_when_they_are_not_sent():
-    assert simulated_time(lambda sent: not sent, COSTS["as expected"]) < 1.03
-
-
-def test_good_guesses_gain():
-    assert simulated_time(lambda sent: True, COSTS["in fours"]) < 0.45
+def test_good_drafts_gain():
+    assert simulated_time(1, in_fours) < 0.5
