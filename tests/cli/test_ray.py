@@ -115,7 +115,7 @@ def test_no_cluster_at_the_address_is_one_line(tiny_model):
 def test_a_node_without_the_model_is_sent_it_and_checks_its_hash(tiny_model):
     data = tiny_model.read_bytes()
     Path("gone.gguf").write_bytes(data)
-    worker = Worker({"model": pull("gone.gguf")}, {"options": EngineOptions(), "offline": True}, 1, {})
+    worker = Worker(pull("gone.gguf"), {"options": EngineOptions(), "offline": True}, 1, {})
     Path("gone.gguf").write_bytes(b"another file by the same name")
     (file,) = worker.missing()
     for last, lacks in ((b"?", True), (data[-1:], False)):

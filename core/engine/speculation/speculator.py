@@ -49,7 +49,8 @@ class Speculator:
         sent = [_extended(chunk, draft[:length]) for chunk, draft, length in zip(chunks, drafts, lengths, strict=True)]
         started = time.perf_counter()
         rows = self._backend.decode(sent, abort)
-        if _count_tokens(sent) <= LARGE_STEP_TOKENS:
+        # Reading a prompt needs no logits and is cheaper for each token, so timing it would make drafts look cheap.
+        if len(rows) == _count_tokens(sent):
             self._costs.record(_count_tokens(sent), time.perf_counter() - started)
         self._unchecked = [
             _Proposal(sequence, len(sequence.tokens), draft) for sequence, draft in zip(sequences, drafts, strict=True)

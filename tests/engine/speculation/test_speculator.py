@@ -6,6 +6,7 @@ from llmkit.core.engine.speculation.acceptance import AcceptanceRates
 from llmkit.core.engine.speculation.draft import DraftToken
 from llmkit.core.engine.speculation.speculator import draft_lengths
 from llmkit.core.engine.speculation.step_costs import StepCosts
+from support.fake_backend import Counting, FakeBackend, finish, scheduler_with
 
 DRAFT = [DraftToken(0, "constraint")] * 15
 
@@ -35,6 +36,15 @@ def test_scarce_room_goes_to_the_likeliest_tokens():
     doubtful = [DraftToken(0, "lookup1")] * 15
     costs = StepCosts(lambda tokens: 1 + tokens / 100)
     assert draft_lengths([doubtful, DRAFT], 2, 4, AcceptanceRates(), costs) == [0, 4]
+
+
+def test_a_step_that_reads_a_prompt_is_not_timed(monkeypatch):
+    timed = []
+    monkeypatch.setattr(StepCosts, "record", lambda self, tokens, seconds: timed.append(tokens))
+    backend = FakeBackend()
+    finish(scheduler_with([Counting(range(20), 30)], backend, speculate=True))
+    assert timed
+    assert timed == [len(chunk.tokens) for (chunk,) in backend.batches[1:]]
 
 
 def simulated_time(share_right, true_cost, length=400):
