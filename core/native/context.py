@@ -21,7 +21,6 @@ from llmkit.core.files import state_dir
 from llmkit.core.machine.load import LoadWatch
 from llmkit.core.native.backend import AbortedError, CacheFullError, Chunk
 from llmkit.core.native.compute_thread import compute
-from llmkit.core.native.huge_pages import huge_pages
 from llmkit.core.native.library import first_error, forget_errors, llama
 from llmkit.core.native.model import Model
 from llmkit.core.plan.params import Params
@@ -153,8 +152,7 @@ class Context:
         settings.swa_full = True
         settings.no_perf = True
         forget_errors()
-        with huge_pages():
-            self._context = llama.llama_init_from_model(self._model.pointer, settings)
+        self._context = llama.llama_init_from_model(self._model.pointer, settings)
         if not self._context:
             raise DoesNotFitError(f"cannot make a context of {cells} tokens: {first_error()}; lower --ctx")
         self._memory = llama.llama_get_memory(self._context)

@@ -5,7 +5,7 @@ import sys
 import tempfile
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -22,14 +22,11 @@ llama: Any = llama_cpp
 _ERROR_LEVEL = 4  # GGML_LOG_LEVEL_ERROR
 _errors: deque[str] = deque(maxlen=16)
 _stderr_lock = threading.Lock()
-listeners: list[Callable[[bytes], None]] = []
 
 
 def _on_log(level: int, text: bytes, _: object) -> None:
     if level == _ERROR_LEVEL:
         _errors.append(text.decode(errors="replace"))
-    for listener in tuple(listeners):
-        listener(text)
 
 
 def forget_errors() -> None:

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from llmkit.core.errors import ModelError
 from llmkit.core.interrupts import deferred_interrupt
-from llmkit.core.native.huge_pages import huge_pages
 from llmkit.core.native.library import first_error, forget_errors, llama
 from llmkit.core.native.tokenizer import Tokenizer
 
@@ -31,7 +30,7 @@ class Model:
             settings.load_mode = llama.LLAMA_LOAD_MODE_NONE
         settings.vocab_only = vocabulary_only
         forget_errors()
-        with deferred_interrupt() as interrupted, huge_pages():
+        with deferred_interrupt() as interrupted:
 
             def report(share: float, _: object) -> bool:
                 with suppress(Exception):  # Raised here, it could only be printed.
