@@ -81,7 +81,7 @@ def _cells(result: "llmkit.Measurement") -> list[str]:
         result.name,
         f"{figure} {result.unit}",
         f"±{result.spread:.0%}",
-        _change(result) + " REGRESSED" * result.regressed,
+        _change(result) + (" REGRESSED" if result.regressed else ""),
     ]
 
 
@@ -108,7 +108,8 @@ def _junit(result: "llmkit.Benchmark") -> None:
     from xml.etree import ElementTree
 
     cases = [(row.name, " ".join(_cells(row)[1:]).strip(), row.regressed) for row in result.results]
-    cases += [("sanity", output.harmless("; ".join(result.faults)), bool(result.faults))] * result.smoke
+    if result.smoke:
+        cases.append(("sanity", output.harmless("; ".join(result.faults)), bool(result.faults)))
     counts = {"tests": str(len(cases)), "failures": str(sum(failed for *_, failed in cases))}
     suite = ElementTree.Element("testsuite", counts, name=_title(result))
     for name, text, failed in cases:

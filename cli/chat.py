@@ -89,7 +89,10 @@ def _on_a_terminal(state: "Chat") -> None:
         f"{'resuming' if state.session.messages else 'starting'} {state.conversation.name}; /help lists the commands"
     )
     for message in state.session.messages[-2:]:
-        replies.stream(["> " * (message.role == "user") + message.content], as_markdown=message.role != "user")
+        if message.role == "user":
+            replies.stream([f"> {message.content}"], as_markdown=False)
+        else:
+            replies.stream([message.content], as_markdown=True)
     editor, draft = Editor(state), ""
     while True:
         line, before = "", state.session.messages

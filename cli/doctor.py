@@ -28,9 +28,8 @@ def doctor(
         output.write_json({"ok": is_well, "checks": list(map(asdict, checks))})
     else:
         for check in checks:
-            output.write_line(
-                f"{check.status:<8}{check.name:<9}{check.message}"
-                + f"\n{'':<8}cure:    {check.cure}" * bool(check.cure)
-            )
+            output.write_line(f"{check.status:<8}{check.name:<9}{check.message}")
+            if check.cure:
+                output.write_line(f"{'':<8}cure:    {check.cure}")
     if not is_well:
         raise typer.Exit(1)

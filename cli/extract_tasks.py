@@ -53,7 +53,8 @@ def _line(task: "llmkit.Task", form: Format) -> str:
         return " ".join(filter(None, [task.task, owner, f"due:{task.due_date}" if task.due_date else ""]))
     due = task.due_date or (task.due if task.due and task.due not in task.task else None)
     details = ", ".join(filter(None, [task.owner, due and f"due {due}"]))
-    return "- [ ] " * (form == "markdown") + task.task + (f" ({details})" if details else "")
+    line = f"{task.task} ({details})" if details else task.task
+    return f"- [ ] {line}" if form == "markdown" else line
 
 
 def _under_heading(name: str, text: str) -> str:

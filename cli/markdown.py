@@ -21,13 +21,14 @@ _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "ta
 
 def stream(pieces: Iterable[str]) -> None:
     console = output.console()
-    pending, drawn_at, gap = "", 0.0, False
+    pending, drawn_at = "", 0.0
+    gap: list[list[Segment]] = []  # An empty line between blocks, once the first has been shown.
 
     def show(text: str) -> None:
         nonlocal gap
         lines = _lines(console, text)
-        console.print(SegmentLines([[]] * gap + lines, new_lines=True), end="")
-        gap = True
+        console.print(SegmentLines(gap + lines, new_lines=True), end="")
+        gap = [[]]
 
     with Live(
         console=console, auto_refresh=False, transient=True, redirect_stdout=False, redirect_stderr=False
@@ -38,7 +39,7 @@ def stream(pieces: Iterable[str]) -> None:
                 if time.monotonic() - drawn_at >= _REDRAW_SECONDS:
                     finished, pending = split_finished(pending) if "\n" in pending else ("", pending)
                     rows = max(1, console.height - 2)
-                    tail: list[list[Segment]] = ([[]] * gap + _lines(console, _last_lines(pending, rows)))[-rows:]
+                    tail = (gap + _lines(console, _last_lines(pending, rows)))[-rows:]
                     live.update(SegmentLines(tail, new_lines=True), refresh=not finished)
                     if finished:
                         show(finished)

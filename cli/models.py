@@ -45,7 +45,8 @@ def _list(*, reporting: Reporting) -> None:
         for model in found:
             output.write_json({**model_fields(model), "default": model == default})
     elif found:
-        output.write_table([(m.reference, f"{m.bytes >> 20} MiB", m.source, "default" * (m == default)) for m in found])
+        rows = [(m.reference, f"{m.bytes >> 20} MiB", m.source, "default" if m == default else "") for m in found]
+        output.write_table(rows)
     else:
         output.notice("there is no model here yet; fetch one with: llmkit pull")
 

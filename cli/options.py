@@ -14,7 +14,6 @@ import llmkit
 from llmkit.cli import output
 
 MODEL_HELP = "A GGUF file, a catalogue name, a Hub repo or a safetensors folder; all but the first take :QUANT."
-Draft = Annotated[str | None, Option(metavar="MODEL", help="A small model of the same family that drafts tokens.")]
 
 
 def model_names(incomplete: str) -> list[str]:
@@ -71,7 +70,7 @@ class ModelChoice(Overrides, ModelName):
     chat_template: Annotated[
         Path | None, Option(metavar="FILE", help="A Jinja template to replace the model's.", rich_help_panel="Model")
     ] = None
-    draft: Draft = None
+    draft: Annotated[str | None, Option(metavar="MODEL", help="Ignored: llmkit loads no draft model.")] = None
     no_speculate: Annotated[bool, Option("--no-speculate", help="Turn off speculative decoding.")] = False
     no_cache: Annotated[bool, Option("--no-cache", help="Neither read nor write saved prefixes.")] = False
     trace: Annotated[bool, Option("--trace", help="Print what the engine does on stderr, as JSON lines.")] = False

@@ -10,7 +10,7 @@ from typer import Option
 
 import llmkit
 from llmkit.cli import output, plan_picture
-from llmkit.cli.options import Draft, ModelArgument, Offline, Overrides, Reporting
+from llmkit.cli.options import ModelArgument, Offline, Overrides, Reporting
 
 
 def plan(
@@ -19,7 +19,7 @@ def plan(
     model: Annotated[str | None, Option("--model", "-m", metavar="MODEL", help="The same as the argument.")] = None,
     ram: Annotated[str | None, Option(metavar="SIZE", help="Plan for this much free RAM, in MiB or as 16G.")] = None,
     vram: Annotated[str | None, Option(metavar="SIZE", help="Plan for a GPU with this much memory.")] = None,
-    draft: Draft = None,
+    draft: Annotated[str | None, Option(metavar="MODEL", help="A draft model to plan for, for llama-server.")] = None,
     mtp: Annotated[
         bool, Option("--mtp", help="Plan the model's own multi-token prediction, for llama-server.")
     ] = False,

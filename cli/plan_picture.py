@@ -31,7 +31,7 @@ def show_plan(plan: "llmkit.Plan") -> None:
         "",
         f"Speed    {estimate.tokens_per_second_min:.3g} to {estimate.tokens_per_second_max:.3g} tokens a second",
         f"Context  {params.ctx_size} tokens"
-        + f", up to {params.max_ctx_size} for a long input" * (params.max_ctx_size > params.ctx_size),
+        + (f", up to {params.max_ctx_size} for a long input" if params.max_ctx_size > params.ctx_size else ""),
         f"Compute  {params.threads} threads, {params.gpu_layers} GPU layers, {params.parallel} inputs at once",
         f"Batch    {params.n_batch} tokens, {params.n_ubatch} at a time",
         f"Cache    {params.cache_type_k} keys, {params.cache_type_v} values, "
@@ -43,7 +43,9 @@ def show_plan(plan: "llmkit.Plan") -> None:
         lines.append(f"Needs    at least {plan.minimum_required['ram_mb']} MiB of free RAM")
     notes = [f"warning: {warning.message}" for warning in plan.warnings]
     notes += [f"{advice.severity}: {advice.message}" for advice in plan.recommendations]
-    output.write("\n".join(lines + [""] * bool(notes) + notes) + "\n", _paint)
+    if notes:
+        lines += ["", *notes]
+    output.write("\n".join(lines) + "\n", _paint)
 
 
 def show_ranking(ranking: Sequence["llmkit.Ranked"]) -> None:
@@ -66,10 +68,13 @@ def _memory(name: str, used: int, budget: int, parts: Mapping[str, int]) -> list
     scale = _width() / max(used, budget, 1)
     shown = [(part, _PARTS[part][0], parts[part]) for part in _PARTS if parts.get(part)]
     bar = "".join(texture * max(1, round(size * scale)) for _, texture, size in shown).ljust(round(budget * scale), "·")
-    legend = (
-        f"  {f'{texture} ' * bool(scale)}{part.replace('_', ' '):<9}{size:>7} MiB" for part, texture, size in shown
-    )
-    return [f"{name}  {used} MiB of {budget} available", *[f"  {bar}"] * bool(scale), *legend, ""]
+    lines = [f"{name}  {used} MiB of {budget} available"]
+    if scale:
+        lines.append(f"  {bar}")
+    for part, texture, size in shown:
+        key = f"{texture} " if scale else ""
+        lines.append(f"  {key}{part.replace('_', ' '):<9}{size:>7} MiB")
+    return [*lines, ""]
 
 
 def _contexts(estimate: "llmkit.Estimate", chosen: int) -> list[str]:

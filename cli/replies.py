@@ -9,7 +9,10 @@ from llmkit.cli import output
 
 def fields(completion: "llmkit.Completion") -> dict[str, Any]:
     names = ["text", "finish_reason", "prompt_tokens", "cached_tokens", "generated_tokens"]
-    names += ["reasoning"] * bool(completion.reasoning) + ["seed"] * (completion.seed is not None)
+    if completion.reasoning:
+        names.append("reasoning")
+    if completion.seed is not None:
+        names.append("seed")
     return {name: getattr(completion, name) for name in names}
 
 

@@ -73,8 +73,8 @@ def _checked(key: str, value: Any, source: str) -> Any:
     elif key == "mode":
         is_right, wanted = value in get_args(Mode), "one of " + ", ".join(get_args(Mode))
     else:
-        most = 99 if key.endswith("percent") else 2**40
-        is_right, wanted = type(value) is int and 0 <= value <= most, "a whole number" + " below 100" * (most == 99)
+        most, wanted = (99, "a whole number below 100") if key.endswith("percent") else (2**40, "a whole number")
+        is_right = type(value) is int and 0 <= value <= most
     if not is_right:
         raise UsageError(f"{source} is {value!r}; give {wanted}")
     return value

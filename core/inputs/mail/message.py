@@ -117,8 +117,8 @@ class _Assembly:
                 self.add_message(item, date)
                 continue
             self.has_text_part = True
-            if self.text:
-                self.text += "\n" * (2 - len(self.text) + len(self.text.rstrip("\n")))
+            while self.text and not self.text.endswith("\n\n"):
+                self.text += "\n"
             found = voices(item.text, author, date, forwards=forwards)
             for voice in found:
                 self._add_voice(item, voice)
