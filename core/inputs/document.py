@@ -27,6 +27,7 @@ class Document:
     """For messages, and for what its suffix says about the format."""
     sections: tuple[Section, ...] | None = field(default=None, kw_only=True, repr=False, compare=False)
     """For a mail, who wrote which part of the text."""
+    subject: str | None = field(default=None, kw_only=True, repr=False, compare=False)
     saved: Saved | None = field(default=None, kw_only=True, repr=False, compare=False)
 
     @cached_property
@@ -51,6 +52,19 @@ class Document:
     def prose(self) -> str:
         """Only the words of its passages."""
         return "\n\n".join(passage.text for passage in self.passages)
+
+    @property
+    def plain(self) -> str:
+        """What a prompt should show of it: a transcript's turns, a mail with its sender and subject, or else all."""
+        from llmkit.core.inputs.formats import read_transcript
+
+        if self.sections is not None:
+            headers = {"From": self.author, "Date": self.date, "Subject": self.subject}
+            lines = [f"{name}: {value}\n" for name, value in headers.items() if value]
+            return "".join([*lines, "\n", self.text]).lstrip("\n")
+        if (turns := read_transcript(self.text)) is None:
+            return self.text
+        return "".join(f"{turn.speaker}: {turn.text}\n" if turn.speaker else f"{turn.text}\n" for turn in turns)
 
     def quote(self, passage: Passage, start: int, end: int) -> str:
         """`passage.text[start:end]` as the file spells it, or as prose where cues or tags stand within it."""

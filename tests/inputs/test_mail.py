@@ -36,6 +36,8 @@ def voices(mail):
         "ma 11. toukok. 2026 klo 9.30 Bo Lind (bo@example.org) kirjoitti:\n> Pay me.",
         "2026年5月11日(月) 9:30 Bo <bo@example.org>:\n\n> Pay me.",
         "-----Original Message-----\nPay me.",
+        "--- On Mon, 5/11/26, Bo Lind <bo@example.org> wrote:\n\nPay me.",
+        "От: Bo Lind\nОтправлено: понедельник, 11 мая 2026 г. 9:30\nКому: Zoë\n\nPay me.",
         "---- On Mon, 11 May 2026 09:30:00 +0530 bo@example.org wrote ----\n\nPay me.",
         "_" * 32 + "\nVon: Lind, Bo\nGesendet: Montag, 11. Mai 2026 09:30\nBetreff: Plan\n\nPay me.",
         "From: Bo Lind <bo@example.org>\nDate: Monday, May 11, 2026 at 9:30 AM\nSubject: Plans\n\nPay me.",
@@ -170,3 +172,19 @@ def test_a_mailbox_gives_each_message_and_a_bad_one_spares_the_rest():
     assert (first.id, first.text.text) == ("inbox#1", "One.\nFrom here on, two.\nFrom 9:00 to 10:00\nRoom: 4\n")
     assert isinstance(second.text, InputError) and "inbox#2 has no text part" in str(second.text)
     assert third.text.text == "Three.\n"
+
+
+@pytest.mark.parametrize("divider", ["~~~~~~~~", "~~~ News ~~~"])
+def test_a_line_of_tildes_hides_nothing(divider):
+    body = f"Hello all.\n{divider}\nPay the rent.\n{divider}\nLock the door.\n"
+    assert [text for _, _, text in voices(message(body))] == ["Hello all.", "Pay the rent.", "Lock the door."]
+
+
+def test_preformatted_html_is_prose_unless_it_is_code():
+    body = "<pre>Pay the rent.\n\n&gt; Pay me.\n</pre><pre><code>um uh</code></pre>"
+    assert [text for _, _, text in voices(message(body, subtype="html"))] == ["Pay the rent."]
+
+
+def test_a_boundary_needs_no_quotes():
+    mail = b"From: a@example.org\nContent-Type: multipart/mixed; boundary=--=_P1\n\n----=_P1\n\nPay me.\n----=_P1--\n"
+    assert document(mail).prose == "Pay me."

@@ -124,3 +124,12 @@ def test_a_tasks_quote_is_the_notes_own_text_and_its_spans_point_at_it():
 def test_a_note_is_about_its_title_and_body_and_a_transcript_about_its_words():
     assert Document("---\ntitle: Soup\ntags: [old]\n---\nBoil it.\n").content == "# Soup\n\nBoil it."
     assert Document("WEBVTT\n\n00:01.000 --> 00:02.000\n<v Ann>Boil it.\n").content == "Boil it."
+
+
+def test_tildes_that_nothing_closes_are_a_divider():
+    assert read("Hello.\n\n~~~~~~\n\nPay the rent.\n") == ["Hello.", "Pay the rent."]
+
+
+def test_a_short_item_runs_on_into_its_next_line():
+    (item,) = Document("- [ ] Call the bank\n  about the loan\n").passages
+    assert [item.text[start:end] for start, end in item.sentences()] == ["Call the bank about the loan"]

@@ -148,3 +148,30 @@ def test_data_that_no_reader_knows_is_refused_by_name(name, text, cause):
 )
 def test_prose_that_begins_like_data_is_read(text):
     assert cleaned(text) == text
+
+
+def test_teams_copied_from_the_page():
+    text = (
+        "AL\n\nAnn Lee\n0 minutes 3 seconds0:03\nAnn Lee 0 minutes 3 seconds\nPlease do not\n"
+        "Ann Lee 0 minutes 6 seconds\ndelete it.\n"
+        "BK\n\nKim, Bo\n1 hour 1 minute1:01:00\nKim, Bo 1 hour 1 minute\nFine.\n"
+    )
+    assert sentences(text) == [("Ann Lee", 3, "Please do not delete it."), ("Kim, Bo", 3660, "Fine.")]
+
+
+def test_a_name_and_a_time_head_speech_only_if_the_recording_starts_there():
+    assert sentences("Ann Lee 0:03\nHello.\n\nBo 1:10\nHi.\n") == [("Ann Lee", 3, "Hello."), ("Bo", 70, "Hi.")]
+    diary = sentences("Dentist 9:30\nBring the card.\n\nLunch 12:00\nBook a table.\n")
+    assert {speaker for speaker, _, _ in diary} == {None}
+
+
+def test_captions_that_roll_up_over_three_rows_are_read_and_edited_once():
+    rows = ["We will, um, vote", "on the budget", "next week.", "Thank you."]
+    shown = ["\n".join(rows[max(0, at - 2) : at + 1]) for at in range(len(rows))]
+    text = "WEBVTT\n\n" + "".join(f"00:0{at}.000 --> 00:0{at + 1}.000\n{cue}\n\n" for at, cue in enumerate(shown))
+    assert [said for _, _, said in sentences(text)] == ["We will, um, vote on the budget next week.", "Thank you."]
+    assert cleaned(text) == text.replace(", um,", "")
+
+
+def test_a_silent_recording_has_no_passages():
+    assert sentences('{"segments": [], "word_segments": []}') == []

@@ -23,6 +23,12 @@ _WORD = re.compile(r"\w+|\S")
 _HIDDEN_STYLE = re.compile(r"display:\s*none", re.IGNORECASE)
 
 
+class _Converter(MarkdownConverter):  # type: ignore[misc]
+    def convert_pre(self, el: Any, text: str, parent_tags: set[str]) -> str:
+        """Some programs put a whole mail into `<pre>`, so that alone does not make it code."""
+        return f"\n\n```\n{text}\n```\n\n" if el.find("code") else f"\n\n{text}\n\n"
+
+
 def html_to_text(source: str) -> str:
     """Quotes and lists come out as in plain mail, with `>` and `-`."""
     with warnings.catch_warnings(action="ignore", category=UnusualUsageWarning):
@@ -37,7 +43,7 @@ def html_to_text(source: str) -> str:
     for quote in soup.find_all("blockquote"):
         if _is_indentation(quote):
             quote.name = "div"
-    converter = MarkdownConverter(
+    converter = _Converter(
         convert=_LAYOUT,
         heading_style="atx",
         bullets="-",

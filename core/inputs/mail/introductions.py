@@ -52,7 +52,7 @@ def find_introduction(lines: list[str], quote_follows: Sequence[bool]) -> Introd
 
 
 def sender_name(sender: str) -> str | None:
-    name = _ADDRESS.sub("", re.split(r"[<\[]|\((?=\S+@)", sender)[0]).strip(" \t\"'*,")
+    name = _ADDRESS.sub("", re.split(r"[<\[]|\((?=\S+@)", sender)[0]).strip(" \t\xa0\"'*,«»„“”")
     return name or None
 
 
@@ -101,7 +101,7 @@ def _headers(lines: list[str], *, after_rule: bool) -> Introduction | None:
     opens_with_sender = bool(_NAMED_ADDRESS.search(values[0]))
     # "From: Leeds / To: York / Date: 3 May" is a journey. A mail's headers also have a subject or an address.
     is_known = "from" in known and ("subject" in known or bool(_ADDRESS.search(known["from"])))
-    is_outlooks = len(values) > 2 and values[1] == dated and (after_rule or "to" in known)
+    is_outlooks = len(values) > 2 and values[1] == dated and (after_rule or _names_recipients(labelled[2:]))
     is_alike = len(values) > 2 and (opens_with_sender or (after_rule and bool(addressed)))
     if not is_known and not (dated and (is_outlooks or is_alike)):
         return None
@@ -109,6 +109,11 @@ def _headers(lines: list[str], *, after_rule: bool) -> Introduction | None:
     is_thunderbirds = not opens_with_sender and re.search(r"[+-]\d{4}$", dated)
     sender = addressed if is_thunderbirds else values[0]
     return Introduction(length, known.get("from") or sender, known.get("date") or dated)
+
+
+def _names_recipients(labelled: list[str]) -> bool:
+    """quotequail gives up at a label that it does not know, so it gets one line at a time, below two that it knows."""
+    return any("to" in (quotequail.unwrap(f"From: a\nSubject: b\n{line}") or {}) for line in labelled)
 
 
 def _labelled_lines(lines: list[str]) -> tuple[list[str], int]:
@@ -158,7 +163,8 @@ def _is_attribution(text: str, *, is_quoting: bool) -> bool:
     # All that follows will be left out, so "On the board she wrote:" must not be enough.
     if has_address and _is_dated(text):
         return (has_colon and bool(_NAMED_ADDRESS.search(text))) or _is_known(f"{text.strip('- :')}:")
-    return has_colon and bool(has_address or _YEAR_OR_DAY.search(text) or _CLOCK.search(text)) and _is_known(text)
+    is_specific = bool(has_address or _YEAR_OR_DAY.search(text) or _CLOCK.search(text))
+    return has_colon and is_specific and _is_known(text.lstrip("- "))
 
 
 def _is_dated(text: str) -> bool:

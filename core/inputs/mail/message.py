@@ -1,6 +1,7 @@
 """One mail as a document: what its sender wrote or forwarded, in all its text parts."""
 
 import datetime
+import email.headerregistry
 import email.policy
 import email.utils
 import re
@@ -20,6 +21,10 @@ from llmkit.core.inputs.passage import Section
 from llmkit.core.notices import log
 
 _HEADER = re.compile(rb"[!-9;-~]+:|From ")
+# Parsed strictly, a boundary without quotes such as `----=_Part_1` ends at its `=`, and then no part is found.
+_HEADER_TYPES = email.headerregistry.HeaderRegistry()
+_HEADER_TYPES.map_to_type("content-type", email.headerregistry.UnstructuredHeader)  # type: ignore[arg-type]
+_POLICY = email.policy.default.clone(header_factory=_HEADER_TYPES)
 
 
 class _Body(NamedTuple):
@@ -86,17 +91,21 @@ def read_mail(data: bytes, name: str, encoding: str | None = None) -> Document:
         rest = text.lstrip(f"{BYTE_ORDER_MARK} \t\r\n")
         data, lead, encoding = rest.encode(), text[: len(text) - len(rest)], None
     try:
-        message = email.message_from_bytes(data, policy=email.policy.default)
+        message = email.message_from_bytes(data, policy=_POLICY)
         assembly = _Assembly(PartReader(data, name, encoding))
         assembly.add_message(message, None)
     except RecursionError as error:
         raise InputError(f"{name} is nested too deeply; save its text and give that instead") from error
     if not assembly.has_text_part:
-        raise InputError(f"{name} has no text part; save its attachment and give that instead")
+        if any(part.get_filename() for part in message.walk()):
+            raise InputError(f"{name} has no text part; save its attachment and give that instead")
+        raise InputError(f"{name} has no text part, and may have been cut short; save it again")
     saved = SavedMail(data, name, tuple(assembly.excerpts), outer_encoding, lead)
     text = assembly.text.rstrip() + "\n"
     sections = tuple(replace(each, end=min(each.end, len(text))) for each in assembly.sections)
-    return Document(text, _date(message), _sender(message), name=name, sections=sections, saved=saved)
+    subject = " ".join(_header(message, "subject").encode(errors="surrogateescape").decode(errors="replace").split())
+    date, sender = _date(message), _sender(message)
+    return Document(text, date, sender, name=name, sections=sections, subject=subject or None, saved=saved)
 
 
 class _Assembly:

@@ -23,6 +23,7 @@ _APP_BLOCKS = (
 _LONGEST_APP_BLOCK_LINES = 2000
 _MOST_NESTING = 100  # An outline uses two levels for each of its own.
 _LIST_MARKER = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s")
+_CLOSING_TILDES = re.compile(r"^[> \t]*~{3,}[ \t]*$", re.MULTILINE)
 _ONE_PLAIN_LINE = re.compile(r"[^\W\d_].*\n*")
 _CELL = re.compile(r"(?:\\.?|[^|\\])+|(?<=\|)(?=\|)")
 
@@ -35,13 +36,13 @@ class Block(NamedTuple):
 
 
 def blocks(text: str, *, indented_code: bool) -> Iterator[Block]:
-    """`indented_code` is false for text whose writer knew no Markdown, and indented a paragraph."""
+    """`indented_code` is false for text whose writer knew no Markdown, and means no code by indents or tildes."""
     if _ONE_PLAIN_LINE.fullmatch(text):  # A short memo would take longer to import the parser than to be read.
         yield Block("paragraph", [(0, len(text.rstrip()))])
         return
     lines = text.split("\n")
     starts = [0, *accumulate(len(line) + 1 for line in lines)]
-    tokens = _parser(indented_code).parse(text)
+    tokens = _parser(indented_code).parse(text, {"tildes_fence_code": indented_code})
     columns: tuple[str, ...] = ()
     for index, token in enumerate(tokens):
         if not token.map:
@@ -64,7 +65,8 @@ def _parser(indented_code: bool) -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
     parser = MarkdownIt("commonmark", {"maxNesting": _MOST_NESTING}).enable("table").disable("inline")
-    parser.block.ruler.before("fence", "app_block", _app_block, {"alt": ["paragraph", "blockquote", "list"]})
+    for name, rule in (("app_block", _app_block), ("divider", _divider)):
+        parser.block.ruler.before("fence", name, rule, {"alt": ["paragraph", "blockquote", "list"]})
     return parser if indented_code else parser.disable("code")
 
 
@@ -83,6 +85,17 @@ def _app_block(state: "StateBlock", first: int, end: int, silent: bool) -> bool:
                     state.line = line + 1
                 return True
     return False
+
+
+def _divider(state: "StateBlock", first: int, end: int, silent: bool) -> bool:
+    """A rule for the parser, which would take a line of tildes for a fence, and all the text below it for code."""
+    if not state.src.startswith("~~~", state.bMarks[first] + state.tShift[first]):
+        return False
+    if state.env["tildes_fence_code"] and _CLOSING_TILDES.search(state.src, state.eMarks[first]):
+        return False
+    if not silent:
+        state.line = first + 1
+    return True
 
 
 def _kind(tokens: list["Token"], index: int) -> Literal["paragraph", "item", "heading"]:

@@ -27,7 +27,8 @@ class _Draft:
         if self.label_line and not self.lines and self.kind != "item":  # It heads what follows: "Next steps:".
             return Passage((self.label_line,), "heading")
         speaker = speaker_name(self.label) if self.label and lexicon.is_person(self.label) else None
-        return Passage(_with_gaps(self.lines), self.kind, speaker, label=self.label, state=self.state, due=due)
+        lines = _with_gaps(self.lines, is_item=self.kind == "item")
+        return Passage(lines, self.kind, speaker, label=self.label, state=self.state, due=due)
 
 
 def written_passages(lines: list[Line], kind: Kind, labels: Labels) -> list[Passage]:
@@ -70,12 +71,12 @@ def _finishes(before: _Draft, label: Label, line: Line) -> bool:
     return lexicon.is_person(label.name) and line.text[:1].islower() and ends_sentence(line.text)
 
 
-def _with_gaps(lines: list[Line]) -> tuple[Line, ...]:
+def _with_gaps(lines: list[Line], *, is_item: bool) -> tuple[Line, ...]:
     """Tell the lines that were only wrapped from those of a list without bullets."""
     texts = [line.text for line in lines]
-    is_punctuated = any(map(ends_sentence, texts))
+    is_one_text = is_item or any(map(ends_sentence, texts))
     found = lines[:1]
     for before, line in zip(texts, lines[1:], strict=False):
-        may_go_on = line.text[0].islower() and (is_punctuated or len(before) > _PERHAPS_WRAPPED_CHARACTERS)
+        may_go_on = line.text[0].islower() and (is_one_text or len(before) > _PERHAPS_WRAPPED_CHARACTERS)
         found.append(line if may_go_on or len(before) > _WRAPPED_CHARACTERS else replace(line, gap="\n"))
     return tuple(found)

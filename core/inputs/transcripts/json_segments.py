@@ -43,6 +43,8 @@ def read_json_transcript(text: str) -> list[Passage] | None:
     whole = root.get("text") if isinstance(root, dict) else None
     segments = _segments(root)
     if not segments:
+        if isinstance(root, dict) and not whole and [] in (root.get("segments"), root.get("transcription")):
+            return []  # The recording was silent.
         is_bare = isinstance(whole, _Text) and root.keys() <= _KEYS_BESIDE_TEXT
         return spoken_passages([Cue([whole.line()])]) if whole and is_bare else None
     cues = [_cue(segment) for segment in segments]
@@ -105,7 +107,7 @@ def _times(segment: dict[str, Any]) -> tuple[float | None, float | None]:
 
 
 def _seconds(value: object) -> float | None:
-    if isinstance(value, _Text) and re.fullmatch(TIME, str(value)):
+    if isinstance(value, _Text) and re.fullmatch(rf"{TIME}|\d{{1,9}}(?:\.\d+)?", str(value)):
         return seconds(str(value))
     return float(value) if isinstance(value, int | float) and abs(value) < 1e9 else None
 

@@ -41,6 +41,13 @@ _FORMS = (
     *((re.compile(rf"(?:{pattern})\s*$"), False) for pattern in _HEADINGS),
     *((re.compile(pattern), False) for pattern in _PREFIXES),
 )
+# Headings that could as well be prose ("Bake 10 minutes"), so they count only in a text that shows where it is from.
+_TEAMS_CLOCK = re.compile(rf"(?:\d+ (?:hour|minute|second)s? ?)+{TIME}")
+_TEAMS_HEADING = re.compile(
+    rf"{_NAME} (?=\d)(?:(?P<h>\d+) hours? ?)?(?:(?P<m>\d+) minutes? ?)?(?:(?P<s>\d+) seconds?)?"
+)
+_CLOSE_HEADING = re.compile(rf"{_NAME} {_START}")  # Otter and Teams, where the spaces were squeezed.
+_INITIALS = re.compile(r"[^\W\d_a-z]{1,3}")
 _ANY_TIME = re.compile(r"\d:\d\d")
 _APP_NOTICE = re.compile(r"Transcribed by https://otter\.ai|.{1,60} (?:started|stopped) transcription")
 _QUOTED_MESSAGE = re.compile(r'Re(?:acted to|plying to|moved an? .{1,9} reaction from) ["“].*')  # Zoom's chat.
@@ -66,12 +73,28 @@ def find_stamp(line: str) -> Stamp | None:
     return None
 
 
+def _teams_captions(lines: list[str]) -> set[str]:
+    """Copied from the page, a turn in Teams begins with initials, a name and a time, and then has its heading."""
+    captions = set()
+    for at, line in enumerate(lines):
+        if _TEAMS_CLOCK.fullmatch(line):
+            captions.add(line)
+            if 0 < at < len(lines) - 1 and lines[at + 1].startswith(lines[at - 1]):
+                captions.add(lines[at - 1])
+                if at > 1 and _INITIALS.fullmatch(lines[at - 2]):
+                    captions.add(lines[at - 2])
+    return captions
+
+
 class StampedSpeech:
     """Gathers the speech of a text from its paragraphs, which it is given in order."""
 
     def __init__(self, lines: list[str]) -> None:
         """`lines` are those of all the paragraphs."""
-        stamps = [find_stamp(line) for line in lines]
+        self._captions = _teams_captions(lines)
+        close = [found for line in lines if (found := _CLOSE_HEADING.fullmatch(line))]
+        self._has_close_headings = len(close) > 1 and close[0]["time"].startswith(("0:", "00:"))
+        stamps = [self._stamp(line) for line in lines]
         headings = [at for at, stamp in enumerate(stamps) if stamp and stamp.length == len(lines[at])]
         # A timetable also has a name and a time on each line, but nothing is said below them.
         with_speech = sum(at + 1 < len(stamps) and not stamps[at + 1] for at in headings)
@@ -86,7 +109,9 @@ class StampedSpeech:
         written = []
         is_speech = self._is_under_heading
         for index, line in enumerate(paragraph):
-            stamp = find_stamp(line.text)
+            if line.text in self._captions:
+                continue
+            stamp = self._stamp(line.text)
             if stamp and (self._has_headings or stamp.is_message or stamp.length < len(line.text)):
                 self._open_cue(line.part(stamp.length), stamp)
                 is_speech = True
@@ -103,6 +128,15 @@ class StampedSpeech:
 
     def passages(self) -> list[Passage]:
         return spoken_passages(self._cues)
+
+    def _stamp(self, line: str) -> Stamp | None:
+        if self._captions and not _TEAMS_CLOCK.fullmatch(line) and (found := _TEAMS_HEADING.fullmatch(line)):
+            time = seconds(":".join(part or "0" for part in found.group("h", "m", "s")))
+            return Stamp(len(line), time, None, found["name"], is_message=False)
+        stamp = find_stamp(line)
+        if not stamp and self._has_close_headings and (found := _CLOSE_HEADING.fullmatch(line)):
+            return Stamp(len(line), seconds(found["time"]), None, found["name"], is_message=False)
+        return stamp
 
     def _open_cue(self, said: Line, stamp: Stamp) -> None:
         self.is_to_come = False

@@ -24,6 +24,7 @@ _MARKUP = re.compile(
 )
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s+([^<>\n]*)>")
 _MOST_PREAMBLE_LINES = 5
+_MOST_ROLLING_LINES = 4  # Television's captions, which YouTube passes on, have up to four rows.
 _FLASH_SECONDS = 0.05
 
 
@@ -108,7 +109,7 @@ def _is_rolling(cues: list[Cue]) -> bool:
     """YouTube shows each line again above the next. A recogniser that loops repeats whole cues instead."""
     rolled = 0
     for before, cue in pairwise(cues):
-        if before.lines and cue.lines and before.lines[-1].text == cue.lines[0].text:
+        if _repeated_lines(before.lines, cue.lines):
             is_flash = (cue.end or 0) - (cue.start or 0) < _FLASH_SECONDS
             rolled += is_flash or len(before.lines) > 1 or len(cue.lines) > 1
     return 3 * rolled >= len(cues)
@@ -116,8 +117,18 @@ def _is_rolling(cues: list[Cue]) -> bool:
 
 def _fold_repeats(cues: list[Cue]) -> None:
     """Make each repeated line a copy of the first, which is where it was said."""
-    said: list[Line] = []
+    said: list[tuple[Cue, int]] = []
     for cue in cues:
-        if said and cue.lines and cue.lines[0].text == said[-1].text:
-            said[-1] = replace(said[-1], copies=(*said[-1].copies, cue.lines.pop(0)))
-        said = cue.lines or said
+        count = _repeated_lines([first.lines[at] for first, at in said[-_MOST_ROLLING_LINES:]], cue.lines)
+        for (first, at), repeat in zip(said[len(said) - count :], cue.lines, strict=False):
+            first.lines[at] = replace(first.lines[at], copies=(*first.lines[at].copies, repeat))
+        del cue.lines[:count]
+        said += [(cue, at) for at in range(len(cue.lines))]
+
+
+def _repeated_lines(before: list[Line], lines: list[Line]) -> int:
+    """How many of the first `lines` are the last of those before."""
+    for count in range(min(len(before), len(lines), _MOST_ROLLING_LINES), 0, -1):
+        if [line.text for line in before[-count:]] == [line.text for line in lines[:count]]:
+            return count
+    return 0
