@@ -21,6 +21,7 @@ COMMANDS = (
     "extract-tasks",
     "decompose",
     "tags",
+    "embed",
     "plan",
     "pull",
     "models",

@@ -1,12 +1,13 @@
 """Running a job over its inputs: here or on a cluster, to stdout or into a file that can be resumed."""
 
 import os
+from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, redirect_stdout
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, ClassVar, TypeVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
 import typer
 from typer import Option
@@ -22,6 +23,7 @@ from llmkit.cli.stdin import ReadAhead
 
 T = TypeVar("T")
 Show = Callable[["llmkit.Progress"], None]
+_DATA_COLUMNS = "set of columns"
 _Address = Annotated[
     str | None,
     Option(metavar="ADDRESS", help="Spread the inputs over a Ray cluster, or 'local'.", rich_help_panel="Engine"),
@@ -29,16 +31,23 @@ _Address = Annotated[
 
 
 @dataclass(frozen=True)
-class _Scale:
+class BatchRunner(Reporting, ABC):
     HEADING: ClassVar[str] = "Output"
     output_file: Annotated[
         Path | None, Option("--output", "-o", metavar="FILE", help="Append records to this file. Run again to resume.")
     ] = None
     ray: _Address = None
 
+    @abstractmethod
+    def engine_arguments(self) -> dict[str, Any]: ...
 
-@dataclass(frozen=True)
-class Batch(ModelChoice, _Scale, Reporting):
+    @abstractmethod
+    def identity(self, job: "llmkit.Job[Any]", show: Show) -> dict[str, str]:
+        """What must be the same, besides the form of the output, for a file to be resumed."""
+
+    def engine(self, show: Show) -> "llmkit.Engine":
+        return llmkit.Engine(**self.engine_arguments(), on_progress=show)
+
     @contextmanager
     def runner(self, show: Show) -> Iterator["llmkit.Engine | llmkit.Cluster"]:
         if not self.ray:
@@ -73,8 +82,14 @@ class Batch(ModelChoice, _Scale, Reporting):
                 )
                 return
             inputs = replace(inputs, many=True)
-            with llmkit.ResumableOutput(self.output_file, self._identity(job, inputs, show)) as file:
-                failed, as_json = file.failed, self.json or not inputs.form.csv
+            as_json = self.json or not inputs.form.csv
+            identity = self.identity(job, show) | {"form of output": repr((not as_json, inputs.form.keep))}
+            if view.data_columns and not as_json:
+                identity[_DATA_COLUMNS] = repr(list(view.data_columns))
+            with llmkit.ResumableOutput(self.output_file, identity, newer=[_DATA_COLUMNS]) as file:
+                failed = file.failed
+                if file.lacks:  # The rest of the table must have the columns that it was begun with.
+                    view = replace(view, data_columns=())
                 results = then(_outcomes(job, runner, _missing(inputs.records, file), inputs))
                 for position, outcome in enumerate(self._counted(results, inputs, show, file.done), file.done):
                     record, text, error = written(outcome, inputs, view, as_json=as_json, first=not position)
@@ -83,14 +98,6 @@ class Batch(ModelChoice, _Scale, Reporting):
         if failed:
             output.complain(f"{failed} of the inputs failed; their records in {self.output_file} say why")
             raise typer.Exit(1)
-
-    def _identity(self, job: "llmkit.Job[T]", inputs: Inputs, show: Show) -> dict[str, str]:
-        form = inputs.form
-        return {
-            "model": llmkit.locate(self.model, offline=self.offline, on_progress=show).fingerprint,
-            "instruction or option": repr((job, self.template_source)),
-            "form of output": repr((form.csv and not self.json, form.keep)),
-        }
 
     def _counted(
         self, results: Iterator[Outcome[T]], inputs: Inputs, show: Show, done: int = 0
@@ -103,6 +110,15 @@ class Batch(ModelChoice, _Scale, Reporting):
         for number, outcome in enumerate(results, done + 1):
             yield outcome
             show(llmkit.Progress("Working", number, total and max(total, number), "inputs"))
+
+
+@dataclass(frozen=True)
+class Batch(ModelChoice, BatchRunner):
+    def identity(self, job: "llmkit.Job[Any]", show: Show) -> dict[str, str]:
+        return {
+            "model": llmkit.locate(self.model, offline=self.offline, on_progress=show).fingerprint,
+            "instruction or option": repr((job, self.template_source)),
+        }
 
 
 def _outcomes(

@@ -23,7 +23,7 @@ class RecordFormat:
     )
     template: Annotated[
         str | None,
-        Option(metavar="TEXT", help="With --jsonl or --csv, build the input from fields: '{subject}: {body}'."),
+        Option(metavar="TEXT", help="With --jsonl or --csv, the input: '{subject}: {body:.300}'."),
     ] = None
     keep: Annotated[
         str | None, Option(metavar="A,B", help="With --jsonl or --csv, copy these fields into the JSON.")
@@ -33,23 +33,28 @@ class RecordFormat:
     def __post_init__(self) -> None:
         if [self.lines, self.jsonl, self.csv].count(True) > 1:
             raise llmkit.UsageError("--lines, --jsonl and --csv are three ways to read the input; choose one")
-        if not (self.jsonl or self.csv) and (self.template, self.keep) != (None, None):
-            raise llmkit.UsageError("--template and --keep name fields of records; add --jsonl or --csv")
 
     @property
     def by_line(self) -> bool:
         return self.lines or self.jsonl or self.csv
 
+    def require_records_for_fields(self) -> None:
+        """This is not checked at once, since a saved job may yet say how the input is read."""
+        if not (self.jsonl or self.csv) and (self.template, self.keep) != (None, None):
+            raise llmkit.UsageError("--template and --keep name fields of records; add --jsonl or --csv")
+
     def arguments(self) -> dict[str, Any]:
         return {option.name: getattr(self, option.name) for option in fields(RecordFormat)}
 
-    def records(self, source: str | Iterable[bytes]) -> "llmkit.Records":
+    def records(self, source: str | Iterable[bytes], answer: str | None = None) -> "llmkit.Records":
         """Of a file, or of stdin's bytes."""
         keep = [name.strip() for name in (self.keep or "").split(",") if name.strip()]
         form: llmkit.RecordForm = "lines"
         if self.jsonl or self.csv:
             form = "jsonl" if self.jsonl else "csv"
-        return llmkit.Records(source, form, template=self.template, keep=keep, encoding=self.encoding, name="stdin")
+        return llmkit.Records(
+            source, form, template=self.template, keep=keep, encoding=self.encoding, name="stdin", answer=answer
+        )
 
 
 @dataclass(frozen=True)

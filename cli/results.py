@@ -27,6 +27,8 @@ class View(Generic[T]):
     """The plain text in colour, for a terminal."""
     columns: Sequence[str] = ()
     """The fields that a table gets, besides `result` and `error`."""
+    data_columns: Sequence[str] = ()
+    """The members of the field `data` that a table gets, after `error`."""
 
 
 class Written(NamedTuple):
@@ -48,8 +50,10 @@ def written(outcome: Outcome[T], inputs: Inputs, view: View[T], *, as_json: bool
         return Written(record, output.as_json(_as_record(record, fields, error)) + "\n", error)
     if table := inputs.table:
         added = [text, *map(fields.get, view.columns), error]
-        row = table.row(record.cells, ["" if value is None else str(value) for value in added])
-        heading = table.heading(["result", *view.columns, "error"]) if first else ""
+        data = fields.get("data")
+        added += [data.get(name) if isinstance(data, Mapping) else None for name in view.data_columns]
+        row = table.row(record.cells, list(map(_cell, added)))
+        heading = table.heading(["result", *view.columns, "error", *view.data_columns]) if first else ""
         return Written(record, heading + row, error)
     return Written(record, _plain(record, text, inputs, view, first=first), error)
 
@@ -82,6 +86,12 @@ def _as_record(record: Record, fields: Mapping[str, Any], error: llmkit.LlmkitEr
     for name, value in record.kept.items():
         values.setdefault(f"input_{name}" if name in values and name != "id" else name, value)
     return values
+
+
+def _cell(value: object) -> str:
+    if value is None:
+        return ""
+    return output.as_json(value) if isinstance(value, bool | list | dict) else str(value)
 
 
 def _plain(record: Record, text: str | None, inputs: Inputs, view: View[T], *, first: bool) -> str:

@@ -1,19 +1,59 @@
 """`llmkit run`: one prompt, or one instruction for many inputs."""
 
-import json
-from pathlib import Path
-from typing import Annotated, Any
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, ClassVar
 
 from typer import Argument, Option
 
 import llmkit
 from llmkit.cli import output, replies, stdin
-from llmkit.cli.batch import Batch
-from llmkit.cli.options import SamplingChoice, System, Think
+from llmkit.cli.batch import Batch, Show
+from llmkit.cli.expect import Comparison
+from llmkit.cli.job_options import JobOptions
+from llmkit.cli.options import SamplingChoice
 from llmkit.cli.progress import progress_bar
-from llmkit.cli.records import RecordFormat
-from llmkit.cli.results import View
-from llmkit.cli.sources import Sources
+from llmkit.cli.records import Inputs, RecordFormat
+from llmkit.cli.results import Outcome, View
+from llmkit.cli.sources import Exclude, Sources
+
+
+@dataclass(frozen=True)
+class _Input(RecordFormat):
+    HEADING: ClassVar[str] = "Input"
+    files: Annotated[
+        list[str] | None, Option("--file", "-f", metavar="PATH", help="A file or folder of inputs. Repeatable.")
+    ] = None
+    exclude: Exclude = None
+    no_stdin: Annotated[bool, Option("--no-stdin", help="Never read stdin.")] = False
+
+    def with_defaults(self, saved: "llmkit.SavedJob") -> "_Input":
+        form: dict[str, Any] = {saved.input: True} if saved.input and not self.by_line else {}
+        chosen = replace(self, **form)
+        if not (chosen.jsonl or chosen.csv) and saved.input in ("jsonl", "csv"):
+            return chosen  # With --lines, the job's fields do not apply.
+        return replace(chosen, template=saved.template, keep=self.keep or ",".join(saved.keep) or None)
+
+
+@dataclass(frozen=True)
+class _Batch(Batch):
+    HEADING: ClassVar[str] = "Model"
+    embedding_model: Annotated[
+        str | None, Option(metavar="MODEL", help="For --choices: minilm by default, or 'none'.")
+    ] = None
+
+    def engine_arguments(self) -> dict[str, Any]:
+        arguments = super().engine_arguments()
+        if self.embedding_model:
+            arguments["embedding_model"] = None if self.embedding_model == "none" else self.embedding_model
+        return arguments
+
+    def identity(self, job: "llmkit.Job[Any]", show: Show) -> dict[str, str]:
+        identity = super().identity(job, show)
+        if self.embedding_model:
+            identity["instruction or option"] += self.embedding_model
+        return identity
 
 
 def run(
@@ -21,66 +61,114 @@ def run(
     words: Annotated[
         list[str] | None, Argument(metavar="[PROMPT] [-]", help="Piped text follows it. A final - requires that text.")
     ] = None,
-    system: System = None,
-    raw: Annotated[bool, Option("--raw", help="Continue the prompt as it is, without the chat template.")] = False,
-    think: Think = False,
-    grammar: Annotated[Path | None, Option(metavar="FILE", help="Hold the reply to a GBNF grammar.")] = None,
-    schema: Annotated[str | None, Option(metavar="FILE|JSON", help="Hold the reply to a JSON Schema.")] = None,
-    choices: Annotated[str | None, Option(metavar="A,B", help="Answer with the likeliest of these.")] = None,
-    chunk: Annotated[bool, Option("--chunk", help="Apply the prompt to each piece of a long input.")] = False,
-    no_stdin: Annotated[bool, Option("--no-stdin", help="Never read stdin.")] = False,
-    form: RecordFormat,
+    options: JobOptions,
+    expect: Annotated[
+        str | None, Option(metavar="FIELD", help="Compare the choices with this field, and report on stderr.")
+    ] = None,
+    source: _Input,
     sampling: SamplingChoice,
-    batch: Batch,
+    batch: _Batch,
 ) -> None:
-    """Answer a prompt, or apply it to each line or record of stdin.
+    """Answer a prompt, or apply it to each file, line or record.
 
     \b
     Examples:
       llmkit run "Why is the sky blue?"
       llmkit run --lines "Translate into French:" < phrases.txt
+      llmkit run --csv --choices bug,question "What kind of ticket is this?" < tickets.csv
+      llmkit run -f orders/ --schema order.json --quote "Extract the order."
     """
     words = words or []
     needs_stdin = words[-1:] == ["-"]
-    prompt = " ".join(words[:-1] if needs_stdin else words)
-    if no_stdin and (needs_stdin or form.by_line):
-        raise llmkit.UsageError("--no-stdin rules out -, --lines, --jsonl and --csv, which read stdin; leave one out")
-    if [grammar, schema, choices].count(None) < 2:
-        raise llmkit.UsageError("--grammar, --schema and --choices are three ways to shape the reply; choose one")
-    if choices is not None and think:
-        raise llmkit.UsageError("--choices scores the answers at once, with no room to think; leave out --think")
-    job = llmkit.Run(
-        prompt,
-        chunk=chunk,
-        system=system,
-        raw=raw,
-        think=think,
-        sampling=sampling.sampling(),
-        grammar=llmkit.read_text(grammar) if grammar else None,
-        schema=None if schema is None else _read_schema(schema),
+    if needs_stdin:
+        words = words[:-1]
+    _notice_file_names(words)
+    saved = options.over_saved_job(" ".join(words), sampling.given(), source.template)
+    source = source.with_defaults(saved)
+    batch = replace(
+        batch, model=batch.model or saved.model, embedding_model=batch.embedding_model or saved.embedding_model
     )
-    reads = needs_stdin or (not no_stdin and stdin.is_redirected())
-    text = None if form.by_line else _piped_text(prompt, form.encoding, required=needs_stdin) if reads else ""
-    inputs = Sources(text=text, **form.arguments()).inputs()
+    if source.no_stdin and (needs_stdin or (source.by_line and not source.files)):
+        raise llmkit.UsageError("--no-stdin rules out -, --lines, --jsonl and --csv, which read stdin; leave one out")
+    if expect and not (source.jsonl or source.csv):
+        raise llmkit.UsageError("--expect names a field of records; add --jsonl or --csv")
+    job = saved.job(skip_blank=bool(source.by_line or source.files))
+    if expect and isinstance(job, llmkit.Run):
+        raise llmkit.UsageError("--expect compares labels; give --choices too")
 
-    def fields(completion: llmkit.Completion) -> dict[str, Any]:
-        return replies.fields(completion) | ({} if schema is None else {"data": completion.data})
-
-    if choices is not None:
-        choose = llmkit.Choose(prompt, choices.split(","), system=system, raw=raw, chunk=chunk)
-        batch.run(choose, inputs, View(_choice_fields, lambda chosen: chosen.text, columns=["probability"]))
-    elif text is None or batch.json or chunk or batch.output_file or batch.ray:
-        batch.run(job, inputs, View(fields, lambda reply: reply.text, replies.fault, columns=["finish_reason"]))
+    if source.files or source.by_line:
+        paths = [*(source.files or ()), *(["-"] if needs_stdin else [])]
+        inputs = Sources(paths=paths, exclude=source.exclude, **source.arguments()).plain_inputs(expect)
     else:
-        with progress_bar(batch.quiet) as show, batch.engine(show) as engine:
-            stream = engine.stream(job.prompt(text), **job.options)
-            replies.stream(stream, as_markdown=not raw and not grammar and schema is None)
-            if error := replies.fault(stream.completion):
-                raise error
+        reads = needs_stdin or (not source.no_stdin and stdin.is_redirected())
+        text = _piped_text(saved.instruction, source.encoding, required=needs_stdin) if reads else ""
+        if not text.strip() and (saved.quote or saved.examples):  # These need a text, and the prompt is all there is.
+            text, job = saved.instruction, replace(saved, instruction="").job()
+        inputs = Sources(text=text, **source.arguments()).inputs()
+
+    if not isinstance(job, llmkit.Run):
+        _choose(job, inputs, batch, compare=bool(expect))
+    elif inputs.many or batch.json or batch.output_file or batch.ray or job.chunk:
+        _reply_to_each(job, inputs, batch)
+    else:
+        _stream(job, next(iter(inputs.records)), batch)
+
+
+def _choose(job: "llmkit.Choose", inputs: Inputs, batch: Batch, *, compare: bool) -> None:
+    comparison = Comparison(job.choices, (text for text, _ in job.examples)) if compare else None
+
+    def watched(outcomes: Iterator[Outcome["llmkit.Choice"]]) -> Iterator[Outcome["llmkit.Choice"]]:
+        has_told = False
+        for record, outcome in outcomes:
+            if isinstance(outcome, llmkit.Choice):
+                if outcome.cross_validated_accuracy is not None and not has_told:
+                    has_told, accuracy = True, outcome.cross_validated_accuracy
+                    output.notice(f"learnt from {len(job.examples)} examples; cross-validated accuracy {accuracy:.2f}")
+                if comparison:
+                    comparison.add(record, outcome.text)
+            yield record, outcome
+        if comparison:
+            comparison.report()
+
+    batch.run(job, inputs, View(_choice_fields, lambda chosen: chosen.text or "", columns=["probability"]), watched)
 
 
 def _choice_fields(chosen: "llmkit.Choice") -> dict[str, Any]:
-    return {**vars(chosen), "finish_reason": "eos", "generated_tokens": 0}
+    return {
+        "text": chosen.text,
+        "probability": chosen.probability,
+        "probabilities": chosen.probabilities,
+        "prompt_tokens": chosen.prompt_tokens,
+        "cached_tokens": chosen.cached_tokens,
+        "finish_reason": "eos",
+        "generated_tokens": 0,
+    }
+
+
+def _reply_to_each(job: "llmkit.Run", inputs: Inputs, batch: Batch) -> None:
+    has_schema = job.options.get("schema") is not None
+
+    def fields(completion: llmkit.Completion) -> dict[str, Any]:
+        return replies.fields(completion) | ({"data": completion.data} if has_schema else {})
+
+    view: View[llmkit.Completion] = View(fields, lambda reply: reply.text, replies.fault, columns=["finish_reason"])
+    batch.run(job, inputs, view if job.chunk else replace(view, data_columns=job.fields))
+
+
+def _stream(job: "llmkit.Run", record: "llmkit.Record", batch: Batch) -> None:
+    if isinstance(record.text, llmkit.LlmkitError):
+        raise record.text
+    request = job.request(str(record.text))
+    with progress_bar(batch.quiet) as show, batch.engine(show) as engine:
+        stream = llmkit.Stream(engine, engine.submit(request), structured=request.is_structured)
+        replies.stream(stream, as_markdown=not request.raw and not request.is_structured)
+        if error := replies.fault(stream.completion):
+            raise error
+
+
+def _notice_file_names(words: list[str]) -> None:
+    if name := next((word for word in words if os.path.isfile(word)), None):
+        output.notice(f"the prompt names the file {name}, which the model does not see; to read it, use -f {name}")
 
 
 def _piped_text(prompt: str, encoding: str | None, *, required: bool) -> str:
@@ -91,14 +179,3 @@ def _piped_text(prompt: str, encoding: str | None, *, required: bool) -> str:
     if optional and not text.strip():
         output.notice("stdin is empty, so the prompt runs alone; --no-stdin skips reading it")
     return text
-
-
-def _read_schema(source: str) -> Any:
-    inline = source.lstrip().startswith("{") or source in ("true", "false")
-    try:
-        schema = json.loads(source if inline else llmkit.read_text(source))
-    except (ValueError, RecursionError) as error:
-        raise llmkit.UsageError(f"{'--schema' if inline else source} is not JSON: {error}; correct it") from error
-    if not isinstance(schema, dict | bool):
-        raise llmkit.UsageError(f'{source} is not a JSON Schema; write an object, such as {{"type": "string"}}')
-    return schema

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 from typing import Annotated, ClassVar
@@ -13,6 +13,10 @@ import llmkit
 from llmkit.cli import output, stdin
 from llmkit.cli.records import Inputs, RecordFormat
 
+Exclude = Annotated[
+    list[str] | None, Option(metavar="PATTERN", help="In folders, skip this, as .gitignore would. Repeatable.")
+]
+
 
 @dataclass(frozen=True)
 class _Places:
@@ -21,15 +25,15 @@ class _Places:
         None
     )
     text: Annotated[str | None, Option("--text", metavar="TEXT", help="Use this text as the input.")] = None
-    exclude: Annotated[
-        list[str] | None, Option(metavar="PATTERN", help="In folders, skip this, as .gitignore would. Repeatable.")
-    ] = None
+    exclude: Exclude = None
 
 
 @dataclass(frozen=True)
 class Sources(RecordFormat, _Places):
-    def inputs(self) -> Inputs:
+    def inputs(self, answer: str | None = None) -> Inputs:
+        """`answer` names the field of each record that holds a known answer."""
         paths = self.paths or ["-"]
+        self.require_records_for_fields()
         if self.text is not None and (self.paths or self.by_line):
             raise llmkit.UsageError("--text is the whole input; leave out the paths, --lines, --jsonl and --csv")
         if self.text is not None:
@@ -37,7 +41,7 @@ class Sources(RecordFormat, _Places):
         if self.by_line:
             if len(paths) > 1:
                 raise llmkit.UsageError("--lines, --jsonl and --csv read one stream; join the files with cat")
-            records = self.records(stdin.chunks() if paths == ["-"] else paths[0])
+            records = self.records(stdin.chunks() if paths == ["-"] else paths[0], answer)
             return Inputs(stdin.ReadAhead(records), True, self, lambda: self._count_records(paths[0]), records.table)
         if len(paths) > 1 or Path(paths[0]).is_dir():
             return Inputs(self._documents(paths), True, count=lambda: _count(self._found(paths)))
@@ -45,6 +49,11 @@ class Sources(RecordFormat, _Places):
         documents = self._documents(paths)
         first = next(documents)
         return Inputs(chain([first], documents), many=first.message is not None)
+
+    def plain_inputs(self, answer: str | None = None) -> Inputs:
+        """For a job that takes a document as one text."""
+        inputs = self.inputs(answer)
+        return inputs if self.by_line else replace(inputs, records=map(_plain, inputs.records))
 
     def _documents(self, paths: Sequence[str]) -> Iterator["llmkit.Record"]:
         for path, error in self._found(paths):
@@ -69,6 +78,15 @@ class Sources(RecordFormat, _Places):
         """For a progress bar. 0 for a pipe, which can be read only once."""
         path = os.path.realpath("/dev/stdin") if path == "-" else path
         return _count(self.records(path)) if os.path.isfile(path) else 0
+
+
+def _plain(record: "llmkit.Record") -> "llmkit.Record":
+    if not isinstance(record.text, llmkit.Document):
+        return record
+    try:
+        return replace(record, text=record.text.plain)
+    except llmkit.InputError as error:
+        return replace(record, text=error)
 
 
 def _count(items: Iterable[object]) -> int:

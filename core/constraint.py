@@ -27,5 +27,8 @@ class Constraint(Protocol):
     def accept(self, token: int) -> None:
         """Move on by one allowed token."""
 
+    def forced_tokens(self) -> list[int]:
+        """The tokens that must come next, and so are appended without asking the model. It may be empty."""
+
     def likely_tokens(self, most: int) -> list[int]:
-        """Draft tokens for speculation: those that are forced or likely to come next. It may be empty."""
+        """Draft tokens for speculation: those that are likely to come next. It may be empty."""

@@ -2,11 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, Literal, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
 
 from llmkit.core.constraint import Constraint
 from llmkit.core.sampling import Sampling
 
+if TYPE_CHECKING:
+    import numpy as np
+
+Vector: TypeAlias = "np.ndarray[Any, Any]"
 FinishReason = Literal["eos", "stop", "max_tokens", "context_full", "cancelled"]
 State = Literal["waiting", "running", "preempted", "done"]
 Schema = Mapping[str, Any] | bool
@@ -54,6 +58,9 @@ class Prompted:
     """Text that the reply is taken to have begun with. It is not repeated in the result."""
     examples: str = ""
     """Text before `reply_start` that, with the prompt, is the same for many requests. It may be saved to disk."""
+    preamble: str = ""
+    """Text that begins the last message. It and the messages before it are the same for many requests, and may be saved
+    to disk. With one, the model is not shown the schema again after the message."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,6 +74,8 @@ class Request(Prompted):
     tools: Sequence[Tool] = ()
     require_tool: bool = False
     """Whether the reply must begin with a call, which a small model seldom makes unasked."""
+    quote_from: str | None = None
+    """The text in which the schema's free strings and numbers must stand."""
     constraint: Constraint | None = field(default=None, repr=False)
     """A text job's own rule. Not part of the public API."""
     history: Sequence[int] = field(default=(), repr=False)
@@ -95,6 +104,7 @@ class RequestOptions(TypedDict, total=False):
     think: bool
     tools: Sequence[Tool]
     require_tool: bool
+    quote_from: str | None
 
 
 @dataclass(frozen=True)
@@ -102,6 +112,13 @@ class ScoreRequest(Prompted):
     """Say how likely each continuation (text or token ids) is as the start of the reply."""
 
     continuations: Sequence[str | Sequence[int]]
+
+
+@dataclass(frozen=True)
+class EmbedRequest:
+    """Give the embedding model's unit vector for a text of any length."""
+
+    text: str
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,8 @@ from .core.inputs.decoding import decode_text as decode_text
 from .core.inputs.decoding import read_text as read_text
 from .core.inputs.document import Document as Document
 from .core.inputs.edits import Edit as Edit
+from .core.inputs.examples import read_choices as read_choices
+from .core.inputs.examples import read_examples as read_examples
 from .core.inputs.folders import find_documents as find_documents
 from .core.inputs.passage import Passage as Passage
 from .core.inputs.reading import read_document as read_document
@@ -37,11 +39,12 @@ from .core.inputs.records import RecordForm as RecordForm
 from .core.inputs.records import Records as Records
 from .core.inputs.table import Table as Table
 from .core.inputs.vocabulary import read_vocabulary as read_vocabulary
-from .core.jobs.choose import Choice as Choice
-from .core.jobs.choose import Choose as Choose
+from .core.jobs.choices.job import Choice as Choice
+from .core.jobs.choices.job import Choose as Choose
 from .core.jobs.cleanup.job import Cleaned as Cleaned
 from .core.jobs.cleanup.job import Cleanup as Cleanup
 from .core.jobs.cleanup.removals import Removal as Removal
+from .core.jobs.embed import Embed as Embed
 from .core.jobs.few_shot import FewShot as FewShot
 from .core.jobs.instruction import Run as Run
 from .core.jobs.job import Job as Job
@@ -49,6 +52,7 @@ from .core.jobs.job import Steps as Steps
 from .core.jobs.job import gather as gather
 from .core.jobs.journal import ResumableOutput as ResumableOutput
 from .core.jobs.labels import Labels as Labels
+from .core.jobs.saved import SavedJob as SavedJob
 from .core.jobs.tags.job import Tagged as Tagged
 from .core.jobs.tags.job import Tags as Tags
 from .core.jobs.tasks.decompose import Decompose as Decompose
@@ -82,6 +86,7 @@ from .core.plan.report import Estimate as Estimate
 from .core.plan.report import Plan as Plan
 from .core.plan.server import server_command as server_command
 from .core.request import Completion as Completion
+from .core.request import EmbedRequest as EmbedRequest
 from .core.request import Message as Message
 from .core.request import Request as Request
 from .core.request import Score as Score

@@ -63,6 +63,9 @@ class _FixedReply:
     def accept(self, token: int) -> None:
         self._remaining = self._remaining[1:]
 
+    def forced_tokens(self) -> list[int]:
+        return []
+
     def likely_tokens(self, most: int) -> list[int]:
         return []
 

@@ -5,17 +5,19 @@ from collections import Counter, deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 from llmkit.core.cluster.connection import connected
 from llmkit.core.cluster.worker import Worker
-from llmkit.core.engine.engine import warn_of_draft_model
-from llmkit.core.errors import InferenceError, LlmkitError, UsageError
+from llmkit.core.engine.engine import EMBEDDING_MODEL, warn_of_draft_model
+from llmkit.core.errors import InferenceError, LlmkitError, ModelError, UsageError
 from llmkit.core.inputs.document import Document
 from llmkit.core.jobs.job import Job, Runner
 from llmkit.core.models.pull import ModelName, pull
-from llmkit.core.notices import OnProgress, Progress, ignore_progress
+from llmkit.core.models.store import StoredModel
+from llmkit.core.notices import OnProgress, Progress, ignore_progress, log
 from llmkit.core.plan.options import EngineOptions
 
 T = TypeVar("T")
@@ -46,6 +48,7 @@ class Cluster(Runner):
         *,
         offline: bool = False,
         draft: ModelName = None,
+        embedding_model: ModelName = EMBEDDING_MODEL,
         on_progress: OnProgress = ignore_progress,
         **engine_arguments: Any,
     ) -> None:
@@ -53,7 +56,9 @@ class Cluster(Runner):
         if draft:
             warn_of_draft_model()
         self._address, self._on_progress = address, on_progress
-        self._model = model
+        self._model, self._embedding_model = model, embedding_model
+        self._models: dict[str, StoredModel] = {}
+        """Those that the nodes have, by the engine's argument that takes each."""
         self._arguments = {**engine_arguments, "options": options or EngineOptions(), "offline": offline}
         self._opened = ExitStack()
         self._workers: list[Any] = []
@@ -66,7 +71,7 @@ class Cluster(Runner):
         self.close()
 
     def close(self) -> None:
-        self._workers = []
+        self._workers, self._models = [], {}
         self._opened.close()
 
     def outcomes(
@@ -85,9 +90,10 @@ class Cluster(Runner):
                 size = min(_LARGEST_CHUNK, _FIRST_CHUNK + sent // (2 * max(1, len(self._workers))))
                 taken, exhausted = _take(inputs, size, ready)
                 if taken:
-                    self._start()
+                    if not sent:
+                        self._start(job)
                     sendable = [item for item in taken if not isinstance(item, LlmkitError)]
-                    chunks.append(_Chunk(taken, worker, self._workers[worker].run.remote(job, sendable)))
+                    chunks.append(_Chunk(taken, worker, self._workers[worker].run.remote(job, sendable, self._models)))
                     sent += len(taken)
             elif unfinished:
                 self._ray.wait(unfinished, timeout=_POLL_SECONDS)
@@ -111,10 +117,25 @@ class Cluster(Runner):
                 f"a worker failed ({reason}); check that each node has this version of llmkit"
             ) from error
 
-    def _start(self) -> None:
-        if self._workers:
-            return
-        model = pull(self._model, offline=self._arguments["offline"], on_progress=self._on_progress)
+    def _start(self, job: Job[Any]) -> None:
+        fetch = partial(pull, offline=self._arguments["offline"], on_progress=self._on_progress)
+        wanted = {}
+        if job.uses_language_model and "model" not in self._models:
+            wanted["model"] = fetch(self._model)
+        if job.uses_embedding_model and self._embedding_model and "embedding_model" not in self._models:
+            try:
+                wanted["embedding_model"] = fetch(self._embedding_model)
+            except ModelError as error:
+                if not job.uses_language_model:
+                    raise
+                log.warning("going on without the embedding model: %s", error)
+        if not self._workers:
+            self._start_workers()
+        for name, model in wanted.items():
+            self._ship(model)
+            self._models[name] = model
+
+    def _start_workers(self) -> None:
         self._ray = ray = self._opened.enter_context(connected(self._address))
         from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
@@ -125,19 +146,19 @@ class Cluster(Runner):
         for node in ray.nodes():
             if node["Alive"] and (cpus := math.ceil(node["Resources"].get("CPU", 0))):
                 placed = actor.options(scheduling_strategy=NodeAffinitySchedulingStrategy(node["NodeID"], soft=True))
-                self._workers.append(placed.remote(model, self._arguments, cpus, environment))
+                self._workers.append(placed.remote(self._arguments, cpus, environment))
                 self._opened.callback(ray.kill, self._workers[-1])
         if not self._workers:
             raise UsageError(f"the Ray cluster at {self._address} has no node with a CPU; start one with: ray start")
-        self._ship([self._get(reference) for reference in [worker.missing.remote() for worker in self._workers]])
 
-    def _ship(self, missing: list[list[Any]]) -> None:
+    def _ship(self, model: StoredModel) -> None:
+        missing = [self._get(reference) for reference in [worker.missing.remote(model) for worker in self._workers]]
         for file in dict.fromkeys(file for files in missing for file in files):
             receivers = [worker for worker, files in zip(self._workers, missing, strict=True) if file in files]
             with file.path.open("rb") as content:
                 for offset in range(0, file.bytes, _SHIPPED_BYTES):
                     piece = self._ray.put(content.read(_SHIPPED_BYTES))
-                    for reference in [worker.receive.remote(file, offset, piece) for worker in receivers]:
+                    for reference in [worker.receive.remote(model, file, offset, piece) for worker in receivers]:
                         self._get(reference)
                     self._on_progress(Progress("Shipping", content.tell(), file.bytes))
 

@@ -17,23 +17,27 @@ from llmkit.core.models.store import ModelFile, StoredModel
 
 
 class Worker:
-    def __init__(self, model: StoredModel, arguments: dict[str, Any], cpus: int, environment: dict[str, str]) -> None:
-        """`model` is the driver's, and `arguments` are for the engine."""
+    """Each `StoredModel` here is the driver's."""
+
+    def __init__(self, arguments: dict[str, Any], cpus: int, environment: dict[str, str]) -> None:
+        """`arguments` are for the engine."""
         os.environ.update(environment)
-        self._model, self._arguments = model, dict(arguments)
+        self._arguments = dict(arguments)
         if cpus < probe_machine().cores and not arguments["options"].threads:
             self._arguments["options"] = replace(arguments["options"], threads=cpus)
-        self._path: Path | None = None
+        self._paths: dict[str | None, Path | None] = {}
+        """Where each model lies on this node, by its hash."""
         self._engine: Engine | None = None
+        self._engine_models: dict[str, StoredModel] = {}
 
-    def missing(self) -> list[ModelFile]:
+    def missing(self, model: StoredModel) -> list[ModelFile]:
         """The files that this node neither has nor can pull."""
-        if not self._path:
-            self._path = self._find(self._model)
-        return [] if self._path else list(self._model.files)
+        if not self._paths.get(model.sha256):
+            self._paths[model.sha256] = self._find(model)
+        return [] if self._paths[model.sha256] else list(model.files)
 
-    def receive(self, file: ModelFile, offset: int, data: bytes) -> None:
-        target = _shipped(self._model, file)
+    def receive(self, model: StoredModel, file: ModelFile, offset: int, data: bytes) -> None:
+        target = _shipped(model, file)
         partial = target.with_name(f"{target.name}.{os.getpid()}.tmp")
         with writing(target):
             target.parent.mkdir(parents=True, exist_ok=True)
@@ -43,11 +47,16 @@ class Worker:
             if offset + len(data) == file.bytes:
                 replace_durably(partial, target)
 
-    def run(self, job: Job[Any], texts: list[str | Document]) -> list[Any]:
-        if not self._engine:  # Also after Ray has restarted this actor.
-            if lacking := self.missing():
+    def run(self, job: Job[Any], texts: list[str | Document], models: dict[str, StoredModel]) -> list[Any]:
+        """`models` are keyed by the engine's argument that takes each."""
+        if not self._engine or models != self._engine_models:  # Also after Ray has restarted this actor.
+            if lacking := [file for model in models.values() for file in self.missing(model)]:
                 raise ModelError(f"a node's copy of {lacking[0].path.name} does not match its checksum; check its disk")
-            self._engine = Engine(self._path, **self._arguments)
+            if self._engine:
+                self._engine.close()
+            paths: dict[str, Any] = {"embedding_model": None}
+            paths.update((name, self._paths[model.sha256]) for name, model in models.items())
+            self._engine, self._engine_models = Engine(**paths, **self._arguments), models
         return list(job.run_many(self._engine, texts))
 
     def _find(self, model: StoredModel) -> Path | None:

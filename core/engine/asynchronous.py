@@ -8,7 +8,7 @@ from llmkit.core.engine.engine import Engine
 from llmkit.core.engine.stream import Stream
 from llmkit.core.engine.ticket import Ticket
 from llmkit.core.models.pull import ModelName
-from llmkit.core.request import Completion, Prompt, Request, RequestOptions, Score, ScoreRequest
+from llmkit.core.request import Completion, EmbedRequest, Prompt, Request, RequestOptions, Score, ScoreRequest, Vector
 
 T = TypeVar("T")
 
@@ -60,6 +60,8 @@ class AsyncEngine:
     async def submit(self, request: Request, *, follows: Ticket[Any] | None = None) -> Ticket[Completion]: ...
     @overload
     async def submit(self, request: ScoreRequest, *, follows: Ticket[Any] | None = None) -> Ticket[list[Score]]: ...
+    @overload
+    async def submit(self, request: EmbedRequest, *, follows: Ticket[Any] | None = None) -> Ticket[Vector]: ...
 
     async def submit(self, request: Any, *, follows: Ticket[Any] | None = None) -> Ticket[Any]:
         submitting = asyncio.ensure_future(asyncio.to_thread(self.engine.submit, request, follows=follows))

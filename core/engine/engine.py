@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack, overload
@@ -12,15 +12,17 @@ from llmkit.core.engine.sequence import TokenSequence
 from llmkit.core.engine.setup import Setup
 from llmkit.core.engine.stream import Stream
 from llmkit.core.engine.ticket import Ticket
+from llmkit.core.errors import ModelError
 from llmkit.core.interrupts import deferred_interrupt
 from llmkit.core.models.pull import ModelName, locate
 from llmkit.core.models.store import StoredModel
 from llmkit.core.notices import Diagnostic, OnProgress, Tracer, ignore_progress, log
 from llmkit.core.plan.options import EngineOptions
-from llmkit.core.request import Completion, Prompt, Request, RequestOptions, Score, ScoreRequest
+from llmkit.core.request import Completion, EmbedRequest, Prompt, Request, RequestOptions, Score, ScoreRequest, Vector
 from llmkit.core.sampling import Sampling
 
 if TYPE_CHECKING:
+    from llmkit.core.engine.embedding import EmbeddingQueue
     from llmkit.core.engine.loaded import LoadedModel
     from llmkit.core.engine.prompt.template import ChatTemplate
     from llmkit.core.native.tokenizer import Tokenizer
@@ -29,7 +31,9 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 TokenSink = Callable[[Ticket[Completion], int, str], None]
 """Receives the request, the token's id, and the text that became final with it, which may be empty."""
+EMBEDDING_MODEL = "minilm"
 _POLL_SECONDS = 0.05
+_MOST_PREPARED = 32
 
 
 def warn_of_draft_model() -> None:
@@ -37,7 +41,10 @@ def warn_of_draft_model() -> None:
 
 
 class Engine:
-    """One model, loaded on first use and pulled if need be, that batches the requests of all threads."""
+    """One model, loaded on first use and pulled if need be, that batches the requests of all threads.
+
+    An embedding model is loaded beside it when a request first needs one.
+    """
 
     def __init__(
         self,
@@ -49,6 +56,7 @@ class Engine:
         draft: ModelName = None,
         cache: bool = True,
         speculate: bool = True,
+        embedding_model: ModelName = EMBEDDING_MODEL,
         on_progress: OnProgress = ignore_progress,
         on_diagnostic: Callable[[Diagnostic], None] | None = None,
     ) -> None:
@@ -56,11 +64,14 @@ class Engine:
         if draft:
             warn_of_draft_model()
         self.on_token: TokenSink | None = None
-        self._name = model
-        self._setup = Setup(options or EngineOptions(), chat_template, cache, speculate)
+        self.on_progress = on_progress
+        self._name, self._embedding_name = model, embedding_model
+        self.setup = Setup(options or EngineOptions(), chat_template, cache, speculate)
         self._locate = partial(locate, offline=offline, on_progress=on_progress)
         self._trace = Tracer(on_diagnostic)
         self._loaded: LoadedModel | None = None
+        self._embedding: EmbeddingQueue | None = None
+        self._prepared: dict[str, Any] = {}
         # To rule out a deadlock, the step lock is always taken before the submit lock.
         self._step_lock, self._submit_lock = threading.RLock(), threading.RLock()
         self._stepped = threading.Condition()
@@ -94,6 +105,27 @@ class Engine:
         """The launch numbers that the planner chose."""
         return self._model().params
 
+    def locate(self) -> StoredModel:
+        """The language model's file, pulled if need be, but not loaded."""
+        return self.loaded or self._locate(self._name)
+
+    def find_embedding_model(self) -> StoredModel | None:
+        """The same for the embedding model. None if the engine was told to use none."""
+        return self._locate(self._embedding_name) if self._embedding_name else None
+
+    def locate_embedding_model(self) -> StoredModel:
+        if not (model := self.find_embedding_model()):
+            raise ModelError("there is no embedding model; name one, such as minilm")
+        return model
+
+    def once(self, key: str, prepare: Callable[[], T]) -> T:
+        """What a job prepares for all of its inputs, kept under `key` until the engine closes or changes its model."""
+        value: T | None = self._prepared.get(key)
+        if value is None:
+            value = prepare()
+            self._prepared = dict([*self._prepared.items(), (key, value)][-_MOST_PREPARED:])
+        return value
+
     def load(self, model: ModelName = None, *, on_percent: Callable[[int], None] = lambda percent: None) -> None:
         """Load now, or change to another model once the running requests have ended. If that fails, the old one is
         loaded again when it is next needed."""
@@ -103,7 +135,8 @@ class Engine:
             if wanted and self._loaded and self._loaded.stored.path != wanted.path:
                 self.unload()
             self._model(wanted, lambda share: on_percent(int(share * 99)))
-            self._name = model or self._name
+            if wanted:
+                self._name, self._prepared = model, {}
         on_percent(100)
 
     def warm_up(self) -> None:
@@ -121,6 +154,10 @@ class Engine:
         with self._exclusive(), deferred_interrupt():
             for ticket in list(self._tickets.values()):
                 self.cancel(ticket)
+            self._prepared = {}
+            if self._embedding:
+                self._embedding.close()
+                self._embedding = None
             if self._loaded:
                 self._loaded.close()
                 self._loaded = None
@@ -145,6 +182,10 @@ class Engine:
         request = ScoreRequest(prompt, continuations, system=system, raw=raw, reply_start=reply_start)
         return self.wait(self.submit(request))
 
+    def embed(self, texts: Iterable[str]) -> list[Vector]:
+        """A unit vector for each text."""
+        return self.wait_all([self.submit(EmbedRequest(text)) for text in texts])
+
     def encode(self, request: Request | ScoreRequest) -> list[int]:
         """The ids of a request's whole prompt, with the chat template and any schema."""
         with self._submit_lock:
@@ -154,12 +195,18 @@ class Engine:
     def submit(self, request: Request, *, follows: Ticket[Any] | None = None) -> Ticket[Completion]: ...
     @overload
     def submit(self, request: ScoreRequest, *, follows: Ticket[Any] | None = None) -> Ticket[list[Score]]: ...
+    @overload
+    def submit(self, request: EmbedRequest, *, follows: Ticket[Any] | None = None) -> Ticket[Vector]: ...
 
-    def submit(self, request: Request | ScoreRequest, *, follows: Ticket[Any] | None = None) -> Ticket[Any]:
+    def submit(
+        self, request: Request | ScoreRequest | EmbedRequest, *, follows: Ticket[Any] | None = None
+    ) -> Ticket[Any]:
         """Queue a request. One that cannot run (too long, a bad grammar) is refused here, before any inference.
 
         One that `follows` an earlier request takes that one's place in the queue, while its prompt is still cached.
         """
+        if isinstance(request, EmbedRequest):
+            return self._submit_embedding(request.text)
         with self._submit_lock:
             builder = self._model().builder
             ticket: Ticket[Any]
@@ -211,6 +258,14 @@ class Engine:
             self.cancel(ticket)
         return ticket.result()
 
+    def wait_all(self, tickets: Sequence[Ticket[T]]) -> list[T]:
+        """Their results in order. If one fails, the rest are cancelled."""
+        try:
+            return [self.wait(ticket) for ticket in tickets]
+        finally:
+            for ticket in tickets:
+                self.cancel(ticket)
+
     def cancel(self, ticket: Ticket[Any]) -> None:
         """End a request and free its slot: at once, or when the step that another thread is taking has ended."""
         if ticket.done:
@@ -226,12 +281,24 @@ class Engine:
         ticket._cancel()
         self._has_cancelled = True
 
+    def _submit_embedding(self, text: str) -> Ticket[Vector]:
+        with self._submit_lock:
+            if not self._embedding:
+                from llmkit.core.engine.embedding import EmbeddingQueue
+
+                self._embedding = EmbeddingQueue(self.locate_embedding_model(), self.setup.options.threads)
+            with deferred_interrupt():
+                ticket = self._embedding.submit(text)
+                self._tickets[ticket.id] = ticket
+            return ticket
+
     def _step(self) -> None:
-        if not self._loaded:
-            return
         with deferred_interrupt() as interrupted:
             self._update_queue()
-            self._loaded.scheduler.step(interrupted)
+            if self._embedding:
+                self._embedding.step()
+            if self._loaded:
+                self._loaded.scheduler.step(interrupted)
             self._update_queue()
         while self._tokens:
             event = self._tokens.popleft()
@@ -239,14 +306,15 @@ class Engine:
                 self.on_token(*event)
 
     def _update_queue(self) -> None:
-        if not self._loaded:
-            return
         with self._submit_lock:
-            while self._inbox:
+            while self._loaded and self._inbox:
                 self._loaded.scheduler.add(self._inbox.popleft())
             if self._has_cancelled:
                 self._has_cancelled = False
-                self._loaded.scheduler.drop_cancelled()
+                if self._loaded:
+                    self._loaded.scheduler.drop_cancelled()
+                if self._embedding:
+                    self._embedding.drop_cancelled()
             self._tickets = {number: ticket for number, ticket in self._tickets.items() if not ticket.done}
 
     @contextmanager
@@ -263,7 +331,7 @@ class Engine:
                 started = time.perf_counter()
                 from llmkit.core.engine.loaded import LoadedModel
 
-                self._loaded = LoadedModel(stored, self._setup, self._trace, on_share)
+                self._loaded = LoadedModel(stored, self.setup, self._trace, on_share)
                 seconds = round(time.perf_counter() - started, 3)
                 self._trace("load", "loaded", path=str(stored.path), seconds=seconds, **vars(self._loaded.params))
             return self._loaded

@@ -49,10 +49,37 @@ class Generation(TokenSequence):
         self._sampler = Sampler(self._sampling, self._seed, self._tokenizer.size, self.tokens)
         if self._constraint:
             self._constraint = self._constraint.fresh()
+        # A sequence ends only in a step, so here it takes no token that could end it.
+        if not self._sampling.stop and not self._sampling.stop_tokens:
+            for token in self._forced_tokens()[: self._tokens_left() - 1]:
+                if not self._ending_token(token):
+                    self._append(token)
+        self.read_from = len(self.tokens) - 1
 
     def consume(self, logits: Logits) -> bool:
-        constraint = None if self.reply.thinking else self._constraint
-        token = self._choose(logits, constraint)
+        if self._append(self._choose(logits, self._active_constraint())):
+            return True
+        # These are computed with the next step, like a prompt, and their logits are not read.
+        while forced := self._forced_tokens():
+            if any(self._append(token) for token in forced):
+                return True
+        self.read_from = len(self.tokens) - 1
+        return False
+
+    def _active_constraint(self) -> Constraint | None:
+        return None if self.reply.thinking else self._constraint
+
+    def _forced_tokens(self) -> list[int]:
+        constraint = self._active_constraint()
+        return constraint.forced_tokens() if constraint else []
+
+    def _tokens_left(self) -> int:
+        left = self.context_size - len(self.tokens)
+        return left if self._sampling.max_tokens is None else min(left, self._sampling.max_tokens - self._generated)
+
+    def _append(self, token: int) -> bool:
+        """Return whether it ends the reply."""
+        constraint = self._active_constraint()
         self._generated += 1
         text = ""
         reason = self._ending_token(token)
@@ -72,13 +99,10 @@ class Generation(TokenSequence):
         return reason is not None
 
     def draft(self, most: int) -> list[DraftToken]:
-        tokens_left = self.context_size - len(self.tokens)
-        if self._sampling.max_tokens is not None:
-            tokens_left = min(tokens_left, self._sampling.max_tokens - self._generated)
-        most = min(most, tokens_left - 1)  # A step samples one token more than it accepts from the draft.
+        most = min(most, self._tokens_left() - 1)  # A step samples one token more than it accepts from the draft.
         if most <= 0:
             return []
-        if self._constraint and not self.reply.thinking and (likely := self._constraint.likely_tokens(most)):
+        if (constraint := self._active_constraint()) and (likely := constraint.likely_tokens(most)):
             return [DraftToken(token, "constraint") for token in likely]
         return prompt_lookup(self.tokens, most)
 

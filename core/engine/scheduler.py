@@ -171,10 +171,15 @@ class Scheduler:
 
     def _start(self, sequence: TokenSequence, donor: Slot | None, length: int) -> None:
         snapshots = sorted(at for at in self._snapshot_lengths(sequence, length) if length < at <= len(sequence.tokens))
-        self._running.append(_Running(sequence, self._cache.acquire(donor, length), snapshots))
+        running = _Running(sequence, self._cache.acquire(donor, length), snapshots)
+        self._running.append(running)
         if sequence.state == "waiting":
             sequence.cached_tokens = length
-            sequence.begin()
+            try:
+                sequence.begin()
+            except LlmkitError as error:
+                self._finish(running, error)
+                return
         sequence.state = "running"
         self._trace("schedule", "started", request=sequence.place, tokens=len(sequence.tokens), cached_tokens=length)
 
@@ -240,16 +245,15 @@ class Scheduler:
         sequence, slot = running.sequence, running.slot
         slot.tokens += chunk.tokens
         self._take_snapshots(running)
+        first_row = len(slot.tokens) - len(rows)
         try:
-            for logits in rows:
-                if sequence.consume(logits):
+            while (at := sequence.read_from) < len(slot.tokens):
+                if sequence.consume(rows[at - first_row]):
                     self._finish(running)
                     return
-                sequence.read_from += 1
-                at = sequence.read_from
-                if at < len(slot.tokens) and slot.tokens[at] != sequence.tokens[at]:
-                    self._cache.trim(slot, at)  # The draft token there was wrong, and so are the rows after it.
-                    return
+                agreed = at + common_length(slot.tokens[at:], sequence.tokens[at:])
+                if agreed < min(len(slot.tokens), len(sequence.tokens)):
+                    self._cache.trim(slot, agreed)  # The draft token there was wrong, and so are the rows after it.
         except LlmkitError as error:
             self._finish(running, error)
 

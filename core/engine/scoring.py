@@ -40,6 +40,7 @@ class _Branch(TokenSequence):
             raise InferenceError("the model computes NaN, so its file is probably damaged; pull it again")
         for token, child in self._nodes.pop(0).children.items():
             child.logprob = float(logits[token]) - total
+        self.read_from += 1
         return not self._nodes
 
 

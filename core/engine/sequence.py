@@ -14,7 +14,8 @@ from llmkit.core.request import State
 class TokenSequence(ABC):
     """Tokens to compute, and what to do with the logits at their last positions.
 
-    Generation reads one row and appends a token. Scoring reads several rows.
+    Generation reads one row and appends a token, with any that are forced to follow it.
+    Scoring reads several rows.
     """
 
     def __init__(
@@ -41,7 +42,7 @@ class TokenSequence(ABC):
 
     @abstractmethod
     def consume(self, logits: Logits) -> bool:
-        """Take the row at `read_from`, and return whether the work is finished."""
+        """Take the row at `read_from`, move that on, and return whether the work is finished."""
 
     def draft(self, most: int) -> list[DraftToken]:
         """Up to `most` tokens that may follow `tokens`, for speculation."""

@@ -1,5 +1,6 @@
 """How a request becomes sequences for the scheduler, and their output a validated result."""
 
+import json
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, lru_cache
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from llmkit.core.constraint import Constraint
 from llmkit.core.engine.constraints.limits import checked_grammar, checked_schema
-from llmkit.core.engine.constraints.schema_text import as_json, schema_note
+from llmkit.core.engine.constraints.schema_text import as_json, schema_note, unwrapped
 from llmkit.core.engine.constraints.tools import ToolConstraint, call_schema, parse_calls
 from llmkit.core.engine.generation import Generation
 from llmkit.core.engine.prompt.encoder import EncodedPrompt, PromptEncoder, too_long
@@ -15,10 +16,12 @@ from llmkit.core.engine.scoring import Scoring
 from llmkit.core.errors import UsageError
 from llmkit.core.native.grammar import Grammar
 from llmkit.core.native.tokenizer import Tokenizer
+from llmkit.core.notices import log
 from llmkit.core.plan.params import Params
 from llmkit.core.request import Completion, Request, ScoreRequest
 
 if TYPE_CHECKING:
+    from llmkit.core.engine.constraints.guidance import SchemaConstraint
     from llmkit.core.engine.constraints.schema import JsonSchema
 
 _Finish = Callable[[Completion], Completion]
@@ -31,12 +34,13 @@ class SequenceBuilder:
         self._tokenizer = tokenizer
         self._params = params
         self._grammar = lru_cache(maxsize=16)(self._compile_grammar)
-        self._schema = lru_cache(maxsize=16)(self._compile_schema)
+        self._schema = lru_cache(maxsize=16)(_parse_schema)
+        self._enforced = lru_cache(maxsize=16)(self._compile_schema)
 
     def encode(self, request: Request | ScoreRequest) -> EncodedPrompt:
         if isinstance(request, ScoreRequest):
             return self.encoder.encode(request)
-        note = "" if request.schema is None else schema_note(request.schema)
+        note = "" if request.schema is None or request.preamble else schema_note(request.schema)
         constrained = request.is_structured or request.constraint is not None
         return self.encoder.encode(request, think=request.think, constrained=constrained, note=note)
 
@@ -46,7 +50,7 @@ class SequenceBuilder:
         prompt = self.encode(request)
         context_size = self._context_size(len(prompt.tokens) + 1, room=request.reply_room)
         # A huge schema is slow to compile, so the length of the prompt that shows it is checked first.
-        constraint, finish = self._constraint(request)
+        constraint, finish = self._constraint(request, prompt)
         generation = Generation(prompt, context_size, request.sampling, self._tokenizer, constraint)
         if request.examples and request.sampling.max_tokens:  # Only the text jobs give examples.
             generation.job_piece_tokens = len(prompt.tokens) + request.sampling.max_tokens
@@ -70,18 +74,45 @@ class SequenceBuilder:
                 branch.job_piece_tokens = needed
         return scoring
 
-    def _constraint(self, request: Request) -> tuple[Constraint | None, _Finish]:
+    def _constraint(self, request: Request, prompt: EncodedPrompt) -> tuple[Constraint | None, _Finish]:
         if request.tools:
             return self._tool_constraint(request)
         if request.schema is not None:
-            schema, constraint = self._schema(as_json(request.schema))
-            return constraint, lambda completion: replace(completion, data=schema.parse(completion.text))
+            return self._schema_constraint(request, prompt)
         if request.grammar is not None:
             return self._grammar(request.grammar), _unchanged
         return request.constraint, _unchanged
 
+    def _schema_constraint(self, request: Request, prompt: EncodedPrompt) -> tuple[Constraint, _Finish]:
+        from llmkit.core.engine.constraints.loops import LoopGuard
+        from llmkit.core.engine.constraints.quoting import QuotingConstraint
+
+        schema = self._schema(as_json(unwrapped(request.schema)))
+        if request.quote_from is None:
+            constraint = self._enforced(schema)
+        else:
+            constraint = QuotingConstraint(schema.value, request.quote_from, self._guidance_tokenizer, self._tokenizer)
+        guard = LoopGuard(
+            constraint,
+            self._tokenizer,
+            lambda: request.quote_from or self._tokenizer.decode(prompt.tokens),
+            schema.listed_values,
+        )
+
+        def finish(completion: Completion) -> Completion:
+            looped_arrays = [loop.path for loop in guard.loops if loop.has_copies]
+            data = schema.parse(completion.text, looped_arrays, is_quoted=request.quote_from is not None)
+            for loop in guard.loops:
+                place = "$" + "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in loop.path)
+                log.warning("the model began to repeat itself at %s, so that was ended; check the result", place)
+            is_as_written = data == json.loads(completion.text)
+            return replace(completion, text=completion.text if is_as_written else as_json(data), data=data)
+
+        return guard, finish
+
     def _tool_constraint(self, request: Request) -> tuple[Constraint, _Finish]:
-        schema, constraint = self._schema(as_json(call_schema(request.tools)))
+        schema = self._schema(as_json(call_schema(request.tools)))
+        constraint = self._enforced(schema)
         opener = self.encoder.template.call_opener
 
         def finish(completion: Completion) -> Completion:
@@ -104,12 +135,10 @@ class SequenceBuilder:
     def _compile_grammar(self, source: str) -> Grammar:
         return Grammar.parse(checked_grammar(source), self._tokenizer)
 
-    def _compile_schema(self, source: str) -> tuple["JsonSchema", Constraint]:
+    def _compile_schema(self, schema: "JsonSchema") -> "SchemaConstraint":
         from llmkit.core.engine.constraints.guidance import SchemaConstraint
-        from llmkit.core.engine.constraints.schema import JsonSchema
 
-        schema = JsonSchema(checked_schema(source))
-        return schema, SchemaConstraint.compile(schema.value, self._guidance_tokenizer)
+        return SchemaConstraint.compile(schema.value, self._guidance_tokenizer)
 
     @cached_property
     def _guidance_tokenizer(self) -> Any:
@@ -118,10 +147,18 @@ class SequenceBuilder:
         return guidance_tokenizer(self._tokenizer)
 
 
+def _parse_schema(source: str) -> "JsonSchema":
+    from llmkit.core.engine.constraints.schema import JsonSchema
+
+    return JsonSchema(checked_schema(source))
+
+
 def _require_one_constraint(request: Request) -> None:
     given = [value for value in (request.grammar, request.schema, request.tools or None) if value is not None]
     if len(given) > 1:
         raise UsageError("a request takes a grammar, a schema or tools, and only one of them; leave the others out")
+    if request.quote_from is not None and request.schema is None:
+        raise UsageError("--quote holds a schema's values to the text; give a --schema too")
     if (request.require_tool and not request.tools) or (request.tools and request.raw):
         raise UsageError("a tool call needs tools and the chat template; give tools, and leave out raw")
 

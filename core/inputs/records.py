@@ -15,7 +15,7 @@ from llmkit.core.inputs.table import Table
 from llmkit.core.notices import log
 
 RecordForm: TypeAlias = Literal["lines", "jsonl", "csv"]
-_PLACEHOLDER = re.compile(r"\{\{|\}\}|\{([^{}]+)\}")
+_PLACEHOLDER = re.compile(r"\{\{|\}\}|\{([^{}]+?)(?::\.(\d{1,9}))?\}")
 
 
 class MailboxMessage(NamedTuple):
@@ -36,6 +36,8 @@ class Record:
     cells: Sequence[str] = ()
     """Those of a table's row."""
     message: MailboxMessage | None = None
+    answer: Any = None
+    """The value of the field that holds a known answer."""
 
 
 class UpstreamError(InputError):
@@ -58,17 +60,19 @@ class Records:
         keep: Sequence[str] = (),
         encoding: str | None = None,
         name: str = "the input",
+        answer: str | None = None,
     ) -> None:
-        """`template` builds the text from fields, as in `{subject}: {body}`. The fields in `keep` are passed on."""
+        """`template` builds the text from fields, as in `{subject}: {body:.300}`, where a number is the most characters
+        to take. The fields in `keep` are passed on, and the one called `answer` is each record's known answer."""
         if form not in get_args(RecordForm):
             raise UsageError(f"records cannot be read as '{form}'; choose lines, jsonl or csv")
-        self._wanted = [name for name in _PLACEHOLDER.findall("{text}" if template is None else template) if name]
+        self._wanted = [name for name, _ in _PLACEHOLDER.findall("{text}" if template is None else template) if name]
         if not self._wanted:
             raise UsageError("--template names no field; write one in braces, as in '{subject}: {body}'")
         if encoding:
             checked_encoding(encoding)
         self._source, self._form, self._template, self._keep = source, form, template, keep
-        self._encoding, self._name = encoding, name
+        self._encoding, self._name, self._answer = encoding, name, answer
         self._reported: set[str] = set()
         self.table = Table() if form == "csv" else None
         """For writing the rows back."""
@@ -96,7 +100,10 @@ class Records:
         for number, cells, error in table.read(lines, self._wanted):
             values = table.values(cells, [*self._wanted, *self._keep, "id"])
             kept = self._kept(values, "the table has no column")
-            yield Record(values.get("id") or number, error or self._text(values, number), kept, cells)
+            answer = table.values(cells, [self._answer]).get(self._answer) if self._answer else None
+            if self._answer and answer is None:
+                raise InputError(f"the table has no column '{self._answer}'; it has {', '.join(table.header)[:200]}")
+            yield Record(values.get("id") or number, error or self._text(values, number), kept, cells, answer=answer)
 
     def _parse(self, number: int, line: str) -> Record:
         try:
@@ -111,7 +118,7 @@ class Records:
             return Record(name, UpstreamError(failure), {key: values[key] for key in self._keep if key in values})
         kept = self._kept(values, f"line {number} has no field")
         try:
-            return Record(name, self._text(values, number), kept)
+            return Record(name, self._text(values, number), kept, answer=values.get(self._answer))
         except InputError as error:
             return Record(name, error, kept)
 
@@ -128,7 +135,7 @@ class Records:
                 return found[0][0]
             if name not in values:
                 raise InputError(f"line {number} has no field '{name}'; add it, or name others with --template")
-            return _as_text(values[name])
+            return _shortened(_as_text(values[name]), int(found[2])) if found[2] else _as_text(values[name])
 
         if self._template is None and not isinstance(values.get("text", ""), str):
             raise InputError(f"the 'text' of line {number} is not a string; quote it, or use --template")
@@ -136,6 +143,14 @@ class Records:
         if re.search("[\ud800-\udfff]", text):
             raise InputError(f"line {number} holds half of a surrogate pair; write the whole character")
         return text
+
+
+def _shortened(text: str, most: int) -> str:
+    """Half a word or half a number could be taken for a whole one, so the cut moves back to a space if one is near."""
+    if len(text) <= most:
+        return text
+    cut = re.fullmatch(r"(.*\S)\s+\S{0,30}", text[: most + 1], re.DOTALL)
+    return cut[1] if cut else text[:most]
 
 
 def _as_text(value: object) -> str:

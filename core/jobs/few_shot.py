@@ -64,7 +64,7 @@ class FewShot:
         return f"\n{self.answer}:" if self.answer else ""
 
 
-def cutter(engine: Engine, empty: Request, *, most: int, reply: int, copies: int = 1) -> Cutter:
+def cutter(engine: Engine, empty: Request | ScoreRequest, *, most: int, reply: int, copies: int = 1) -> Cutter:
     """Cuts a text into pieces of at most `most` tokens that fit the `empty` request `copies` times, with a `reply`."""
     size = engine.params.max_ctx_size
     room = (size - len(engine.encode(empty)) - reply - _SPARE_TOKENS) // copies

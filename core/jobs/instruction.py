@@ -1,23 +1,70 @@
 """One instruction, applied to each input."""
 
-from typing import Unpack
+import json
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, Unpack
 
+from llmkit.core.engine.constraints.schema_text import schema_note
 from llmkit.core.engine.engine import Engine
-from llmkit.core.errors import InputError
+from llmkit.core.errors import InputError, UsageError
 from llmkit.core.inputs.document import Document
+from llmkit.core.jobs import fields
 from llmkit.core.jobs.few_shot import cutter
 from llmkit.core.jobs.job import Job, Steps, gather
-from llmkit.core.request import Completion, FinishReason, Request, RequestOptions
+from llmkit.core.request import Completion, FinishReason, Message, Request, RequestOptions
 
 _PIECE_TOKENS = 1024
 
 
 class Run(Job[Completion]):
-    def __init__(self, instruction: str = "", *, chunk: bool = False, **options: Unpack[RequestOptions]) -> None:
-        """With `chunk`, the instruction is applied to each piece of an input, and the replies are joined."""
+    def __init__(
+        self,
+        instruction: str = "",
+        *,
+        chunk: bool = False,
+        quote: bool = False,
+        examples: Iterable[tuple[str, Any]] = (),
+        **options: Unpack[RequestOptions],
+    ) -> None:
+        """With `chunk`, the instruction is applied to each piece of an input, and the replies are joined.
+
+        With `quote`, the schema's free strings and numbers are the input's own. Each example is a text and its reply,
+        or with a schema its data.
+        """
         self.instruction = instruction
         self.chunk = chunk
+        self.quote = quote
+        self.examples = list(examples)
         self.options = options
+        self._schema = options.get("schema")
+        if quote and self._schema is None:
+            raise UsageError("--quote holds a schema's values to the text; give a --schema too")
+        if self.examples and self._schema is not None:
+            fields.check_examples(self.examples, self._schema, quote=quote)
+
+    def __repr__(self) -> str:
+        """Journals hold a hash of this, so an option that was added later shows only where it is used."""
+        later = [(name, value) for name, value in [("quote", self.quote), ("examples", self.examples)] if value]
+        values = [("chunk", self.chunk), ("instruction", self.instruction), ("options", self.options), *later]
+        return f"{type(self).__name__}({values!r})"
+
+    @property
+    def fields(self) -> list[str]:
+        """The names of the schema's top-level properties."""
+        return list(fields.properties(self._schema))
+
+    def request(self, text: str) -> Request:
+        """All that is the same for every text comes first, where it is computed once."""
+        is_raw = self.options.get("raw", False)
+        if (self.quote and not self.options.get("think")) or (self.examples and is_raw):
+            request = self._as_list(text)
+        elif self.examples or (self._schema is not None and text.strip() and not is_raw):
+            request = self._as_chat(text)
+        else:
+            request = Request(self.prompt(text), **self.options)
+        return replace(request, quote_from=text) if self.quote else request
 
     def prompt(self, text: str) -> str:
         """The instruction, a blank line, and the text."""
@@ -43,14 +90,51 @@ class Run(Job[Completion]):
     def pieces(self, engine: Engine, text: str) -> list[str]:
         """With no limit on the reply, each piece leaves room for one of twice its length."""
         self.prompt(text)  # Refuses an empty prompt before the model is loaded.
-        empty = Request(self.prompt("x"), **self.options)
+        empty = self.request("x")
         reply = empty.sampling.max_tokens or 0
         cut = cutter(engine, empty, most=_PIECE_TOKENS, reply=reply, copies=1 if reply else 3)
         return list(filter(str.strip, cut(text))) or [""]
 
     def _reply(self, text: str) -> Steps[Completion]:
-        completions: list[Completion] = yield [Request(self.prompt(text), **self.options)]
+        completions: list[Completion] = yield [self.request(text)]
         return completions[0]
+
+    def _as_chat(self, text: str) -> Request:
+        """The examples are earlier turns, and the first turn begins with the instruction."""
+        rule = fields.quoting_words()["rule"] if self.quote else ""
+        note = "" if self._schema is None else schema_note(self._schema)
+        head = "".join(f"{part}\n\n" for part in (self.instruction, rule, note) if part.strip())
+        turns = []
+        for example, reply in self._replies:
+            turns += [Message("user", f"{head}Text: {example}"), Message("assistant", reply)]
+            head = ""
+        return Request([*turns, Message("user", text)], preamble=f"{head}Text: ", **self.options)
+
+    def _as_list(self, text: str) -> Request:
+        """The examples and the text stand in the model's own reply, where a small model keeps to their pattern."""
+        request = Request(self.instruction or "Go on with the list.", **self.options)
+        shown = "".join(f"Text: {example}\n{reply}\n\n" for example, reply in self._replies)
+        if self._schema is not None:
+            words = fields.quoting_words()
+            others = words["examples"] if self.quote and not self.examples else ""
+            shown = f"{others}{self.instruction}\n{fields.description(self._schema)}\n{shown}"
+            request = replace(request, preamble=words["task"], prompt=words["rule"] if self.quote else " ")
+        if request.raw:
+            shown = f"\n\n{shown}"
+        return replace(request, examples=f"{shown}Text:", reply_start=f" {text}\n{request.reply_start}")
+
+    @cached_property
+    def _replies(self) -> list[tuple[str, str]]:
+        """Each example, with its reply as the model is to write it."""
+        if self._schema is None:
+            return [(text, str(reply)) for text, reply in self.examples]
+        examples = self.examples
+        if self.quote and not examples and (empty := fields.empty_data(self._schema)):
+            examples = [(fields.quoting_words()["empty_text"], empty)]
+        return [
+            (text, json.dumps(fields.as_written(data, self._schema, with_nulls=self.quote), ensure_ascii=False))
+            for text, data in examples
+        ]
 
 
 def _finish_reason(parts: list[Completion]) -> FinishReason:

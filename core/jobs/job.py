@@ -10,10 +10,11 @@ from llmkit.core.engine.engine import Engine
 from llmkit.core.engine.ticket import Ticket
 from llmkit.core.errors import IncompleteOutputError, InferenceError, InputError, InputTooLongError, LlmkitError
 from llmkit.core.inputs.document import Document
-from llmkit.core.request import Request, ScoreRequest
+from llmkit.core.request import EmbedRequest, Request, ScoreRequest
 
 T = TypeVar("T")
-Steps: TypeAlias = Generator[Sequence[Request | ScoreRequest], list[Any], T]
+_Requests: TypeAlias = Sequence[Request | ScoreRequest | EmbedRequest]
+Steps: TypeAlias = Generator[_Requests, list[Any], T]
 """A job's work on one input: it yields requests, is sent their results in the same order, and returns its own."""
 
 # These concern one input. Any other error would befall them all, and ends the run.
@@ -37,6 +38,10 @@ class Runner(ABC):
 
 
 class Job(ABC, Generic[T]):
+    uses_language_model = True
+    uses_embedding_model = False
+    """These tell a cluster which models its nodes need."""
+
     def __repr__(self) -> str:
         """Equal for two jobs that give the same results."""
         return f"{type(self).__name__}({sorted(vars(self).items())!r})"
@@ -97,7 +102,7 @@ class Job(ABC, Generic[T]):
 def gather(parts: Iterable[Steps[T]]) -> Steps[list[T]]:
     """The results of many steps, in order. A few run at a time, so that a long input takes no more memory."""
     results: list[Any] = []
-    active: list[tuple[int, Steps[T], Sequence[Request | ScoreRequest]]] = []
+    active: list[tuple[int, Steps[T], _Requests]] = []
 
     def advance(index: int, part: Steps[T], replies: Any) -> None:
         try:
@@ -116,6 +121,19 @@ def gather(parts: Iterable[Steps[T]]) -> Steps[list[T]]:
         replies = iter((yield [request for _, _, requests in asked for request in requests]))
         for index, part, requests in asked:
             advance(index, part, list(islice(replies, len(requests))))
+
+
+def run_steps(engine: Engine, steps: Steps[T]) -> T:
+    """Take them to their end now, as a job does with what it prepares for all of its inputs."""
+    running = _Running(engine, steps)
+    try:
+        while not running.advance():
+            engine.step()
+    finally:
+        running.cancel()
+    if isinstance(outcome := running.outcome[0], LlmkitError):
+        raise outcome
+    return outcome
 
 
 class _Running(Generic[T]):

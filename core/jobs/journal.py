@@ -9,7 +9,7 @@ import json
 import os
 import re
 import zlib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import ExitStack
 from os import PathLike
 from pathlib import Path
@@ -27,13 +27,18 @@ def _hash(text: str) -> str:
 
 
 class ResumableOutput:
-    def __init__(self, path: str | PathLike[str], identity: Mapping[str, str]) -> None:
-        """`identity` names what must be the same for results to belong together. Only its hashes are stored."""
+    def __init__(self, path: str | PathLike[str], identity: Mapping[str, str], *, newer: Collection[str] = ()) -> None:
+        """`identity` names what must be the same for results to belong together. Only its hashes are stored.
+
+        The journals of an earlier release lack the names in `newer`, and resume all the same.
+        """
         from llmkit.core.locks import try_lock
 
         self.path = Path(path)
         self.done = self.failed = 0
         """How many results earlier runs left, and how many of those are errors."""
+        self.lacks: set[str] = set()
+        """The names in `newer` that this journal is older than."""
         self._seen = 0
         self._journal_path = self.path.with_name(f"{self.path.name}.job")
         header = {"format": FORMAT, **{name: _hash(value) for name, value in identity.items()}}
@@ -49,7 +54,7 @@ class ResumableOutput:
                 raise self._refusal(f"it has no {self._journal_path.name} beside it")
             self._earlier = opened.enter_context(self._journal_path.open("rb"))
             self._journal = opened.enter_context(self._journal_path.open("ab", buffering=0))
-            self._check(header)
+            self._check(header, newer)
             self._recover()
             self.close = opened.pop_all().close
 
@@ -79,13 +84,15 @@ class ResumableOutput:
             _append_durably(self._journal, entry.encode())
             _append_durably(self._results, data)
 
-    def _check(self, header: dict[str, object]) -> None:
+    def _check(self, header: dict[str, object], newer: Collection[str]) -> None:
         try:
             stored = dict(json.loads(self._earlier.readline()))
         except (ValueError, TypeError) as error:
             raise self._refusal(f"{self._journal_path.name} is damaged") from error
-        if other := next((name for name in header if stored.get(name) != header[name]), None):
-            raise self._refusal(f"it was made with another {other}")
+        self.lacks = set(newer) - stored.keys()
+        for name, value in header.items():
+            if name not in self.lacks and stored.get(name) != value:
+                raise self._refusal(f"it was made with another {name}")
 
     def _recover(self) -> None:
         """Only the last result can have been cut short. Anything else that differs is someone's edit, and is kept."""

@@ -37,6 +37,9 @@ class OptionSequence:
             self._taken.append(self._begun)
             self._begun = ()
 
+    def forced_tokens(self) -> list[int]:
+        return []
+
     def likely_tokens(self, most: int) -> list[int]:
         """The draft tokens for speculation: the first option of each step."""
         tokens = list(self._open_options()[0][len(self._begun) :])

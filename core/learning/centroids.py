@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from llmkit.core.learning.embeddings import Vector
+from llmkit.core.request import Vector
 
 
 class Centroids:

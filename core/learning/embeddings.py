@@ -1,7 +1,7 @@
 """Embeddings of texts, each computed once and then kept in the caller's store."""
 
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
@@ -11,8 +11,8 @@ from llmkit.core.machine.probe import probe_machine
 from llmkit.core.models.pull import locate
 from llmkit.core.native.embedder import Embedder
 from llmkit.core.notices import OnProgress
+from llmkit.core.request import Vector
 
-Vector = np.ndarray[Any, Any]
 _MODEL = "minilm"
 _STORED_TYPE = "<f2"
 _LANGUAGE_SAMPLE_CHARACTERS = 4000

@@ -2,8 +2,8 @@
 
 import ctypes
 import time
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -12,8 +12,12 @@ from llmkit.core.machine.load import LoadWatch
 from llmkit.core.native.compute_thread import compute
 from llmkit.core.native.library import first_error, forget_errors, llama
 from llmkit.core.native.model import Model
+from llmkit.core.request import Vector
 
-MOST_TOKENS = 256  # What sentence-transformers trained its models on, though they have positions for more.
+# What sentence-transformers trained its models on, though they have positions for more. It is also the size of a batch,
+# since attention costs the square of a batch's tokens, however many texts they belong to.
+MOST_TOKENS = 256
+MOST_WINDOWS = 32
 
 
 class Embedder:
@@ -23,8 +27,9 @@ class Embedder:
         self._threads, self._load = threads, load
         settings = llama.llama_context_default_params()
         settings.n_ctx = settings.n_batch = settings.n_ubatch = MOST_TOKENS
+        settings.n_seq_max = MOST_WINDOWS
         settings.n_threads = settings.n_threads_batch = threads
-        settings.embeddings = settings.no_perf = True
+        settings.embeddings = settings.no_perf = settings.kv_unified = True
         forget_errors()
         self._context = llama.llama_init_from_model(self._model.pointer, settings)
         if not self._context:
@@ -34,31 +39,43 @@ class Embedder:
         vocabulary = self.tokenizer.pointer
         self._ends = llama.llama_vocab_bos(vocabulary), llama.llama_vocab_sep(vocabulary)
 
-    def embed(self, text: str) -> np.ndarray[Any, Any]:
-        """A unit vector for all of `text`: the mean over its windows, each weighted by its length."""
+    def windows(self, text: str) -> list[list[int]]:
+        """All of a text's tokens, in parts of about equal length that the model can take."""
         tokens = self.tokenizer.encode("".join(c if c.isprintable() else " " for c in text))
-        windows = np.array_split(np.array(tokens, int), max(1, -(-len(tokens) // (MOST_TOKENS - 2))))
-        total: np.ndarray[Any, Any] = np.sum(
-            [(len(window) + 1) * self._embed(window.tolist()) for window in windows], axis=0
-        )
-        return (total / np.linalg.norm(total)).astype(np.float32)  # type: ignore[no-any-return]
+        count = max(1, -(-len(tokens) // (MOST_TOKENS - 2)))
+        return [[self._ends[0], *part.tolist(), self._ends[1]] for part in np.array_split(np.array(tokens, int), count)]
+
+    def embed(self, text: str) -> Vector:
+        windows = self.windows(text)
+        return pooled(windows, [self.embed_windows([window])[0] for window in windows])
+
+    def embed_windows(self, windows: Sequence[Sequence[int]]) -> list[Vector]:
+        """One batch, of at most `MOST_WINDOWS` windows and `MOST_TOKENS` tokens in all."""
+        if self._load:
+            threads = min(self._threads, self._load.free_cores(time.monotonic()))
+            llama.llama_set_n_threads(self._context, threads, threads)
+        llama.llama_batch_ext_clear(self._batch)
+        for number, window in enumerate(windows):
+            for position, token in enumerate(window):
+                row = llama.llama_batch_ext_add_token(self._batch, number, token)
+                llama.llama_batch_ext_set_pos(self._batch, row, ctypes.byref(ctypes.c_int32(position)))
+                llama.llama_batch_ext_set_output_logits(self._batch, row, True)
+        forget_errors()
+        failed = compute(lambda: llama.llama_process(self._context, llama.LLAMA_PROCESS_TYPE_ENCODE, self._batch))
+        rows = [llama.llama_get_embeddings_seq(self._context, number) for number in range(len(windows))]
+        if failed or not all(rows):
+            raise InferenceError(f"the embedding failed: {first_error()}; pull the model again")
+        width = llama.llama_model_n_embd(self._model.pointer)
+        return [np.array(row[:width], np.float32) for row in rows]
 
     def close(self) -> None:
         llama.llama_batch_ext_free(self._batch)
         llama.llama_free(self._context)
         self._model.close()
 
-    def _embed(self, tokens: list[int]) -> np.ndarray[Any, Any]:
-        if self._load:
-            threads = min(self._threads, self._load.free_cores(time.monotonic()))
-            llama.llama_set_n_threads(self._context, threads, threads)
-        llama.llama_batch_ext_clear(self._batch)
-        for position, token in enumerate([self._ends[0], *tokens, self._ends[1]]):
-            row = llama.llama_batch_ext_add_token(self._batch, 0, token)
-            llama.llama_batch_ext_set_pos(self._batch, row, ctypes.byref(ctypes.c_int32(position)))
-            llama.llama_batch_ext_set_output_logits(self._batch, row, True)
-        forget_errors()
-        failed = compute(lambda: llama.llama_process(self._context, llama.LLAMA_PROCESS_TYPE_ENCODE, self._batch))
-        if failed or not (values := llama.llama_get_embeddings_seq(self._context, 0)):
-            raise InferenceError(f"the embedding failed: {first_error()}; pull the model again")
-        return np.array(values[: llama.llama_model_n_embd(self._model.pointer)], np.float32)
+
+def pooled(windows: Sequence[Sequence[int]], vectors: Sequence[Vector]) -> Vector:
+    """A unit vector for a whole text: the mean over its windows, each weighted by its length."""
+    total = np.average(vectors, axis=0, weights=[len(window) - 1 for window in windows])
+    unit: Vector = (total / np.linalg.norm(total)).astype(np.float32)
+    return unit

@@ -83,6 +83,10 @@ class Grammar(NativeSampler):
         with _one_token():
             super().accept(token)
 
+    def forced_tokens(self) -> list[int]:
+        """None are certain, since a grammar forces characters and not the tokens that spell them."""
+        return []
+
     def likely_tokens(self, most: int) -> list[int]:
         """The text that the grammar forces. A pass over the vocabulary would cost a step, so it is found a character
         at a time. A grammar for which even that is slow, again and again, gives no more draft tokens."""

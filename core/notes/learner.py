@@ -12,11 +12,12 @@ from llmkit.core.errors import InputError
 from llmkit.core.jobs.tags.job import Shortlisted, Tagged
 from llmkit.core.language import tag_names
 from llmkit.core.learning.centroids import Centroids
-from llmkit.core.learning.embeddings import Embeddings, Vector, is_supported_language
+from llmkit.core.learning.embeddings import Embeddings, is_supported_language
 from llmkit.core.notes.folder_tags import Example
 from llmkit.core.notes.index import tag_vector_key
 from llmkit.core.notes.note_cache import NoteCache
 from llmkit.core.notices import OnProgress, Progress
+from llmkit.core.request import Vector
 
 # A tag's score is a cosine similarity, plus a little where the note names it. docs/quality.md has what these achieve.
 _MENTION_WEIGHT = 0.1

@@ -78,6 +78,7 @@ class Counting(TokenSequence):
         assert logits == self.tokens
         self.tokens.append(sum(self.tokens) % 97)
         self.left -= 1
+        self.read_from += 1
         return not self.left
 
     def draft(self, most):

@@ -1,13 +1,15 @@
 """A JSON Schema as a `Constraint`, through llguidance."""
 
+import re
+from copy import copy, deepcopy
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, Self
 
 import llguidance
 import numpy as np
 
 from llmkit.core.constraint import Logits
-from llmkit.core.engine.constraints.schema_text import without_dialect
+from llmkit.core.engine.constraints.schema_text import subschemas, without_dialect
 from llmkit.core.errors import IncompleteOutputError, UsageError
 from llmkit.core.native.tokenizer import Tokenizer
 
@@ -19,10 +21,9 @@ _OPTIONS: Any = {
     "item_separator": ", ",
     "key_separator": ": ",
 }
-
-
 # With these an object's keys are not told by its own `properties` alone.
 _COMPOSING = {"allOf", "if", "not", "dependencies", "dependentRequired", "dependentSchemas", "minProperties"}
+_LOOKAROUND = re.compile(r"\(\?<?[=!](?:\\.|\[(?:\\.|[^\]\\])*\]|[^()\\[]|\((?:\\.|[^()\\])*\))*\)")
 
 
 def guidance_tokenizer(tokenizer: Tokenizer) -> llguidance.LLTokenizer:
@@ -62,6 +63,25 @@ def _closed(schema: Any) -> Any:
     return closed
 
 
+def _loosened(schema: Any) -> Any:
+    """llguidance's patterns have no lookaround and no backreference. It gets what is left of one without them, or else
+    no pattern. The validation afterwards has the whole of it."""
+    schema = deepcopy(schema)
+    for part in subschemas(schema):
+        if isinstance(pattern := part.get("pattern"), str) and not _is_followed(pattern):
+            del part["pattern"]
+            if _is_followed(simpler := _LOOKAROUND.sub("", pattern)):
+                part["pattern"] = simpler
+        if isinstance(patterns := part.get("patternProperties"), dict) and not all(map(_is_followed, patterns)):
+            del part["patternProperties"]
+    return schema
+
+
+def _is_followed(pattern: str) -> bool:
+    grammar = llguidance.LLMatcher.grammar_from_json_schema({"type": "string", "pattern": pattern})
+    return not llguidance.LLMatcher.validate_grammar_with_warnings(grammar)[0]
+
+
 class SchemaConstraint:
     binds = True
 
@@ -73,7 +93,7 @@ class SchemaConstraint:
     def compile(cls, schema: Any, tokenizer: llguidance.LLTokenizer, *, close: bool = True) -> "SchemaConstraint":
         original = schema
         if isinstance(schema, dict):
-            schema = without_dialect(_closed(schema) if close else schema)
+            schema = without_dialect(_loosened(_closed(schema) if close else schema))
         elif schema is False:
             raise UsageError("the schema `false` allows no output; give another")
         grammar = llguidance.LLMatcher.grammar_from_json_schema({} if schema is True else schema, overrides=_OPTIONS)
@@ -81,16 +101,21 @@ class SchemaConstraint:
         if matcher.is_error() and close:  # Closed objects can contradict each other where a $ref joins them.
             return cls.compile(original, tokenizer, close=False)
         if matcher.is_error():
-            raise UsageError(f"the schema cannot be enforced: {_first_line(matcher)}; correct or simplify it")
+            raise UsageError(f"the schema cannot be enforced: {first_error_line(matcher)}; correct or simplify it")
         return cls(matcher, frozenset(tokenizer.eos_tokens))
 
-    def fresh(self) -> "SchemaConstraint":
-        return SchemaConstraint(self._matcher.deep_copy(), self._end_tokens)
+    def fresh(self) -> Self:
+        other = copy(self)
+        other._matcher = self._matcher.deep_copy()
+        return other
 
     def allows(self, token: int) -> bool:
         if token in self._end_tokens:
             return self._matcher.is_accepting()
         return not self._matcher.is_stopped() and self._matcher.validate_tokens([token]) == 1
+
+    def allows_all(self, tokens: list[int]) -> bool:
+        return not self._matcher.is_stopped() and self._matcher.validate_tokens(tokens) == len(tokens)
 
     def mask(self, logits: Logits) -> None:
         allowed = np.frombuffer(self._matcher.compute_logit_bias(), np.uint8)
@@ -101,13 +126,18 @@ class SchemaConstraint:
         self._matcher.consume_token(token)
         self._require_health()
 
+    def forced_tokens(self) -> list[int]:
+        return [min(self._end_tokens)] if self._matcher.is_stopped() else self._matcher.compute_ff_tokens()
+
     def likely_tokens(self, most: int) -> list[int]:
-        return [] if self._matcher.is_stopped() else self._matcher.compute_ff_tokens()[:most]
+        return []
 
     def _require_health(self) -> None:
         if self._matcher.is_error():
-            raise IncompleteOutputError(f"the schema could not be followed: {_first_line(self._matcher)}; simplify it")
+            raise IncompleteOutputError(
+                f"the schema could not be followed: {first_error_line(self._matcher)}; simplify it"
+            )
 
 
-def _first_line(matcher: llguidance.LLMatcher) -> str:
+def first_error_line(matcher: llguidance.LLMatcher) -> str:
     return " ".join(matcher.get_error().split("<state>")[0].split())[:240]

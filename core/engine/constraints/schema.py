@@ -5,17 +5,22 @@ llguidance is told to skip the keywords that it cannot enforce, which is safe on
 
 import json
 import math
-from collections.abc import Iterable
-from functools import cache, partial
+from collections.abc import Iterable, Sequence
+from copy import deepcopy
+from functools import cache, cached_property, partial, reduce
+from operator import getitem
 from typing import Any
 
 import jsonschema
 import referencing
 import referencing.exceptions
+from jsonschema.exceptions import best_match
 
-from llmkit.core.engine.constraints.schema_text import without_dialect
+from llmkit.core.engine.constraints.gaps import with_gaps_filled
+from llmkit.core.engine.constraints.schema_text import as_json, subschemas, without_dialect
 from llmkit.core.engine.deadline import cpu_deadline, is_past_deadline
 from llmkit.core.errors import IncompleteOutputError, UsageError
+from llmkit.core.notices import log
 
 MAX_VALIDATION_SECONDS = 5
 _REFERENCE_KEYWORDS = ("$ref", "$dynamicRef", "$recursiveRef")
@@ -29,23 +34,63 @@ class JsonSchema:
         declares_dialect = isinstance(self.value, dict) and isinstance(self.value.get("$schema"), str)
         kind = jsonschema.validators.validator_for(self.value, default=None) if declares_dialect else None  # type: ignore[arg-type]
         self._validator = _checked(self.value, [kind] if kind else _LIKELY_DIALECTS)
+        if self.value and self.value is not True and not self.value.keys() & self._validator.VALIDATORS.keys():
+            log.warning('the schema has no keyword such as "type" or "properties", so any JSON will do; check it')
 
-    def parse(self, text: str) -> Any:
+    @cached_property
+    def listed_values(self) -> frozenset[bytes]:
+        """What its enums hold, as JSON."""
+        enums = (part["enum"] for part in subschemas(self.value) if isinstance(part.get("enum"), list))
+        return frozenset(as_json(value).encode(errors="replace") for values in enums for value in values)
+
+    def parse(self, text: str, looped_arrays: Iterable[Sequence[str | int]] = (), *, is_quoted: bool = False) -> Any:
+        """Copies of an item are left out of the arrays at these paths, and of those whose items must be unique."""
         try:
             data = json.loads(text, object_pairs_hook=_without_repeats, parse_float=_finite)
             json.dumps(data, ensure_ascii=False).encode()  # Half of a surrogate pair parses, and is not text.
-            with cpu_deadline(MAX_VALIDATION_SECONDS):
-                fault = jsonschema.exceptions.best_match(self._validator.iter_errors(data))
-        except referencing.exceptions.Unresolvable as error:
-            raise UsageError(f"the schema's $ref '{error.ref}' is not inside it; inline what it refers to") from error
+            for path in looped_arrays:  # They end from the inside out, so each path is still good when its turn comes.
+                shorter = deepcopy(data)
+                _drop_copies(reduce(getitem, path, shorter))
+                if not any(fault.validator == "minItems" for fault in self._faults(shorter)):
+                    data = shorter
+            if is_quoted:
+                data = self.with_gaps_filled(data)
+            while (fault := best_match(self._faults(data))) and fault.validator == "uniqueItems":
+                if not _drop_copies(fault.instance):
+                    break
         except (ValueError, RecursionError) as error:
             raise IncompleteOutputError(f"the output is not valid JSON: {error}; try a larger model") from error
         if fault:
-            raise IncompleteOutputError(
-                f"the output breaks the schema's '{fault.validator}' at {fault.json_path}: {fault.message[-160:]}; "
-                "say so in the prompt, or try a larger model"
-            )
+            raise IncompleteOutputError(f"the output {_described(fault)}; say so in the prompt, or try a larger model")
         return data
+
+    def with_gaps_filled(self, data: Any) -> Any:
+        return with_gaps_filled(data, self._faults)
+
+    def fault(self, data: Any) -> str | None:
+        """How a value breaks the schema, if it does."""
+        found = best_match(self._faults(data))
+        return _described(found) if found else None
+
+    def _faults(self, data: Any) -> list[jsonschema.ValidationError]:
+        try:
+            with cpu_deadline(MAX_VALIDATION_SECONDS):
+                return list(self._validator.iter_errors(data))
+        except referencing.exceptions.Unresolvable as error:
+            raise UsageError(f"the schema's $ref '{error.ref}' is not inside it; inline what it refers to") from error
+
+
+def _described(fault: jsonschema.ValidationError) -> str:
+    return f"breaks the schema's '{fault.validator}' at {fault.json_path}: {fault.message[-160:]}"
+
+
+def _drop_copies(items: Any) -> bool:
+    """Keep the first of equal items, and return whether any went."""
+    if not isinstance(items, list):
+        return False
+    count = len(items)
+    items[:] = {json.dumps(item, sort_keys=True): item for item in items}.values()
+    return len(items) < count
 
 
 _LIKELY_DIALECTS = [jsonschema.Draft202012Validator, jsonschema.Draft7Validator, jsonschema.Draft4Validator]
@@ -81,8 +126,8 @@ def _timed(dialect: Any) -> Any:
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     values = dict(pairs)
-    if len(values) < len(pairs):
-        raise ValueError("an object has the same key twice")
+    if any(values[key] != value for key, value in pairs):
+        raise ValueError("an object has two values for one key")
     return values
 
 

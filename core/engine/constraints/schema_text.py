@@ -1,7 +1,7 @@
 """A schema as text. This needs neither jsonschema nor llguidance, which are slow to import."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -9,12 +9,40 @@ from llmkit import prompts
 from llmkit.core.engine.constraints.limits import checked_schema
 from llmkit.core.errors import UsageError
 
+_WRAPPING_KEYS = ("json_schema", "function", "schema", "parameters", "input_schema")
+_KEYWORDS_WITH_NAMED_SCHEMAS = ("properties", "patternProperties", "definitions", "$defs", "dependentSchemas")
+_KEYWORDS_WITH_DATA = ("const", "enum", "default", "examples")
+
 
 def as_json(schema: object) -> str:
     try:
         return json.dumps(schema, default=dict, allow_nan=False, ensure_ascii=False)
     except (TypeError, ValueError, RecursionError) as error:
         raise UsageError(f"the schema is not plain JSON ({error}); correct it") from error
+
+
+def unwrapped(schema: Any) -> Any:
+    """The schema inside what OpenAI's and Anthropic's APIs take as a response format or a function."""
+    while isinstance(schema, Mapping) and "properties" not in schema:
+        keys = [key for key in _WRAPPING_KEYS if isinstance(schema.get(key), Mapping)]
+        if not keys or schema.get("type") not in (None, "json_schema", "function"):
+            break
+        schema = schema[keys[0]]
+    return schema
+
+
+def subschemas(schema: Any) -> Iterator[dict[str, Any]]:
+    """The schema and every schema within it, but not what only looks like one inside a default or an enum."""
+    if isinstance(schema, list):
+        for each in schema:
+            yield from subschemas(each)
+    elif isinstance(schema, dict):
+        yield schema
+        for keyword, value in list(schema.items()):
+            if keyword in _KEYWORDS_WITH_NAMED_SCHEMAS and isinstance(value, dict):
+                yield from subschemas(list(value.values()))
+            elif keyword not in _KEYWORDS_WITH_DATA:
+                yield from subschemas(value)
 
 
 def without_dialect(schema: Any) -> Any:
@@ -26,7 +54,7 @@ def without_dialect(schema: Any) -> Any:
 
 def schema_note(schema: object) -> str:
     """What the prompt tells the model about the schema."""
-    return _note(as_json(without_dialect(schema)))
+    return _note(as_json(without_dialect(unwrapped(schema))))
 
 
 @lru_cache(maxsize=16)  # Every record of a batch has the same schema.

@@ -97,5 +97,8 @@ class ToolConstraint:
         if self._opener in self._recent:
             self._call, self._recent = self._schema.fresh(), b""
 
+    def forced_tokens(self) -> list[int]:
+        return self._call.forced_tokens() if self._call else []
+
     def likely_tokens(self, most: int) -> list[int]:
-        return self._call.likely_tokens(most) if self._call else []
+        return []

@@ -67,15 +67,17 @@ class PromptEncoder:
         if not len(prompt):
             raise InputError("the prompt is empty; give some text")
         if isinstance(prompt, str) and request.raw:
-            parts = (request.system, prompt, note and note + "\n")
+            parts = (request.system, request.preamble + prompt, note and note + "\n")
             return EncodedPrompt(self.encode_text("\n\n".join(filter(None, parts)) + reply_start, bos=True))
         if not isinstance(prompt, str) and not isinstance(prompt[0], Message):
-            if request.system or reply_start:
+            if request.system or reply_start or request.preamble:
                 raise UsageError("token ids are a whole prompt; leave out system and reply_start")
             return EncodedPrompt(self.checked_ids(prompt))
         messages = [Message("user", prompt)] if isinstance(prompt, str) else list(cast(Sequence[Message], prompt))
         if request.system is not None:
             messages.insert(0, Message("system", request.system))
+        if request.preamble:
+            messages[-1] = replace(messages[-1], content=request.preamble + messages[-1].content)
         if note:
             messages[-1] = replace(messages[-1], content=f"{messages[-1].content}\n\n{note}")
         if unknown := {message.role for message in messages} - {"system", "user", "assistant", "tool"}:
@@ -113,10 +115,12 @@ class PromptEncoder:
         if request.examples:
             constant = text + opening + self._escape(request.examples, separator)
         else:
-            constant = render([*messages[:-1], replace(messages[-1], content=_PLACEHOLDER)]).rpartition(_PLACEHOLDER)[0]
+            last = replace(messages[-1], content=self._escape(request.preamble, separator) + _PLACEHOLDER)
+            constant = render([*messages[:-1], last]).rpartition(_PLACEHOLDER)[0]
         shared = common_length(tokens, self._tokenize_constant(constant, separator))
         # In a longer conversation the shared part holds the user's own words, which must not reach the disk.
-        is_savable = request.examples or [message.role for message in messages] == ["system", "user"]
+        roles = [message.role for message in messages]
+        is_savable = request.examples or request.preamble or roles == ["system", "user"]
         return EncodedPrompt(tokens, shared, shared if is_savable else 0, markers, thinking)
 
     def _reply_opening(

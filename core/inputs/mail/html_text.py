@@ -23,7 +23,7 @@ _WORD = re.compile(r"\w+|\S")
 _HIDDEN_STYLE = re.compile(r"display:\s*none", re.IGNORECASE)
 
 
-class _Converter(MarkdownConverter):  # type: ignore[misc]
+class _Converter(MarkdownConverter):
     def convert_pre(self, el: Any, text: str, parent_tags: set[str]) -> str:
         """Some programs put a whole mail into `<pre>`, so that alone does not make it code."""
         return f"\n\n```\n{text}\n```\n\n" if el.find("code") else f"\n\n{text}\n\n"

@@ -1,0 +1,70 @@
+"""The embedding model in memory, and the texts that wait for it. Each step embeds one batch of them."""
+
+from collections import deque
+
+from llmkit.core.engine.sequence import TokenSequence
+from llmkit.core.engine.ticket import Ticket
+from llmkit.core.errors import InferenceError, ModelError
+from llmkit.core.machine.load import LoadWatch
+from llmkit.core.machine.probe import probe_machine
+from llmkit.core.models.store import StoredModel
+from llmkit.core.native.embedder import MOST_TOKENS, MOST_WINDOWS, Embedder, pooled
+from llmkit.core.plan.header import read_header
+from llmkit.core.request import Vector
+
+
+class _Window(TokenSequence):
+    def __init__(self, tokens: list[int]) -> None:
+        super().__init__(tokens, read_from=0, context_size=MOST_TOKENS)
+
+    def consume(self, logits: Vector) -> bool:
+        """The row of an embedding model is the window's vector."""
+        self.vector = logits
+        return True
+
+
+class EmbeddingQueue:
+    def __init__(self, stored: StoredModel, threads: int | None) -> None:
+        load = None if threads else LoadWatch()
+        header = read_header(stored.path)
+        if header.metadata.get(f"{header.architecture}.attention.causal") is not False:
+            raise ModelError(f"{stored.reference} writes text and makes no embeddings; choose one such as minilm")
+        self._embedder = Embedder(stored.path, threads or probe_machine().cores, load)
+        self._waiting: deque[_Window] = deque()
+
+    def submit(self, text: str) -> Ticket[Vector]:
+        windows = [_Window(tokens) for tokens in self._embedder.windows(text)]
+
+        def result() -> Vector:
+            if any(window.cancelled for window in windows):
+                raise InferenceError("the embedding was cancelled, so it has no result")
+            return pooled([window.tokens for window in windows], [window.vector for window in windows])
+
+        self._waiting.extend(windows)
+        return Ticket(list(windows), result)
+
+    def step(self) -> None:
+        batch: list[_Window] = []
+        room = MOST_TOKENS
+        while self._waiting and len(batch) < MOST_WINDOWS and len(self._waiting[0].tokens) <= room:
+            batch.append(self._waiting.popleft())
+            room -= len(batch[-1].tokens)
+        if not batch:
+            return
+        try:
+            for window, vector in zip(batch, self._embedder.embed_windows([w.tokens for w in batch]), strict=True):
+                window.consume(vector)
+        except InferenceError as error:
+            for window in batch:
+                window.error = error
+        for window in batch:
+            window.state = "done"
+
+    def drop_cancelled(self) -> None:
+        for window in self._waiting:
+            if window.cancelled:
+                window.state = "done"
+        self._waiting = deque(window for window in self._waiting if not window.cancelled)
+
+    def close(self) -> None:
+        self._embedder.close()

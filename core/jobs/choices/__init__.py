@@ -1,0 +1,1 @@
+"""Answering with one of a set of labels."""

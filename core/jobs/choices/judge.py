@@ -1,0 +1,93 @@
+"""How the evidence of the two models and of the examples is put together for one text."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import zip_longest
+
+import numpy as np
+
+from llmkit.core.engine.engine import Engine
+from llmkit.core.errors import ModelError
+from llmkit.core.jobs.choices.asking import Asker, Evidence
+from llmkit.core.jobs.choices.question import FEW_CHOICES, Prompting, Question
+from llmkit.core.jobs.choices.similarity import Similarity
+from llmkit.core.jobs.choices.teaching import Lesson, is_unsure, learn
+from llmkit.core.jobs.few_shot import cutter
+from llmkit.core.jobs.job import Steps, gather
+from llmkit.core.learning.calibration import log_softmax
+from llmkit.core.notices import log
+from llmkit.core.request import EmbedRequest, Vector
+
+_PIECE_TOKENS = 1024
+_SHOWN_EXAMPLES = 16
+# Both models' scores overstate how sure they are.
+_TEMPERATURE = 1.5
+
+
+class Judge:
+    """What one engine has prepared for one question. The language model is loaded only if a text needs it."""
+
+    def __init__(self, engine: Engine, question: Question, examples: Sequence[tuple[str, str]], *, chunk: bool) -> None:
+        self._engine, self._question, self._chunk = engine, question, chunk
+        self._shown: Sequence[tuple[str, str]] = ()
+        self._similarity: Similarity | None = None
+        self.lesson: Lesson | None = None
+        if not (examples or question.has_meaningful_labels) or not _has_embedding_model(engine):
+            self._shown = _taking_turns(examples)[:_SHOWN_EXAMPLES]
+        elif examples:
+            self.lesson = learn(engine, question, examples, lambda: self._asker)
+        elif (similarity := Similarity(engine, question)).tells_choices_apart:
+            self._similarity = similarity
+
+    def logits(self, text: str) -> Steps[Evidence]:
+        if self.lesson:
+            (vector,) = yield [EmbedRequest(text)]
+            known = self.lesson.logits(vector)
+            if self.lesson.mix is None or not is_unsure(known):
+                return Evidence(known)
+            asked = yield from self._ask(text, known)
+            return asked._replace(scores=self.lesson.mix @ [known, asked.scores])
+        known = np.zeros(len(self._question.labels))
+        if self._similarity and self._similarity.can_read(text):
+            (vector,) = yield [EmbedRequest(text)]
+            known = self._similarity.evidence(vector)
+            # Among many topics, the language model would hardly ever overturn one that the text is plainly near.
+            if len(known) > FEW_CHOICES and not is_unsure(known):
+                return Evidence(known / _TEMPERATURE)
+        asked = yield from self._ask(text, known)
+        return asked._replace(scores=(known + asked.scores) / _TEMPERATURE)
+
+    @cached_property
+    def _asker(self) -> Asker:
+        return Asker(self._engine, self._question, Prompting.of(self._question, self._shown))
+
+    def _ask(self, text: str, known: Vector) -> Steps[Evidence]:
+        """With `chunk`, the pieces' probabilities are averaged by their length."""
+        if not self._chunk:
+            return (yield from self._asker.evidence(text, known))
+        longest = max(len(answer.encode()) for answer in self._question.answers)
+        cut = cutter(self._engine, self._asker.prompting.request("", []), most=_PIECE_TOKENS, reply=longest)
+        pieces = list(filter(str.strip, cut(text)))
+        parts = yield from gather(self._asker.evidence(piece, known) for piece in pieces)
+        mean = np.average([np.exp(part.scores) for part in parts], axis=0, weights=list(map(len, pieces)))
+        return Evidence(
+            log_softmax(np.log(mean + np.finfo(float).tiny)),
+            sum(part.prompt_tokens for part in parts),
+            sum(part.cached_tokens for part in parts),
+        )
+
+
+def _has_embedding_model(engine: Engine) -> bool:
+    try:
+        return engine.find_embedding_model() is not None
+    except ModelError as error:
+        log.warning("going on without the embedding model, which is less exact: %s", error)
+        return False
+
+
+def _taking_turns(examples: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
+    """One example of each label, then a second of each, and so on."""
+    by_label: dict[str, list[tuple[str, str]]] = {}
+    for example in examples:
+        by_label.setdefault(example[1], []).append(example)
+    return [example for turn in zip_longest(*by_label.values()) for example in turn if example]
