@@ -108,7 +108,7 @@ def run(
 
     if not isinstance(job, llmkit.Run):
         _choose(job, inputs, batch, compare=bool(expect))
-    elif inputs.many or batch.json or batch.output_file or batch.ray or job.chunk:
+    elif inputs.many or batch.json or batch.output_file or batch.ray or job.chunk or job.quote:
         _reply_to_each(job, inputs, batch)
     else:
         _stream(job, next(iter(inputs.records)), batch)

@@ -76,6 +76,8 @@ class Request(Prompted):
     """Whether the reply must begin with a call, which a small model seldom makes unasked."""
     quote_from: str | None = None
     """The text in which the schema's free strings and numbers must stand."""
+    null_biases: Mapping[str, float] = field(default_factory=dict, repr=False)
+    """With `quote_from`, what to add to the logit of null in each top-level field. Not part of the public API."""
     constraint: Constraint | None = field(default=None, repr=False)
     """A text job's own rule. Not part of the public API."""
     history: Sequence[int] = field(default=(), repr=False)

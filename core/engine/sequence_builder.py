@@ -91,7 +91,9 @@ class SequenceBuilder:
         if request.quote_from is None:
             constraint = self._enforced(schema)
         else:
-            constraint = QuotingConstraint(schema.value, request.quote_from, self._guidance_tokenizer, self._tokenizer)
+            constraint = QuotingConstraint(
+                schema.value, request.quote_from, self._guidance_tokenizer, self._tokenizer, request.null_biases
+            )
         guard = LoopGuard(
             constraint,
             self._tokenizer,

@@ -15,7 +15,7 @@ _KINDS = {"integer": "a whole number", "number": "a number", "boolean": "true or
 
 
 @cache
-def quoting_words() -> Mapping[str, str]:
+def quoting_words() -> Mapping[str, Any]:
     return tomllib.loads(prompts.load("quoting.toml"))
 
 
@@ -65,6 +65,18 @@ def empty_data(schema: Any) -> dict[str, Any]:
         name: [] if isinstance(field, Mapping) and _types(field) == ["array"] else None
         for name, field in properties(schema).items()
     }
+
+
+def quoting_fields(schema: Any) -> list[str]:
+    """The top-level fields that hold one free string, or one number that may be null."""
+    names = []
+    for name, field in properties(schema).items():
+        parts = list(subschemas(field))
+        kinds = {kind for part in parts for kind in _types(part)}
+        is_listed = any("enum" in part or "const" in part for part in parts)
+        if kinds & {"string", "null"} and kinds <= {"string", "number", "integer", "null"} and not is_listed:
+            names.append(name)
+    return names
 
 
 def check_examples(examples: Sequence[tuple[str, Any]], schema: Any, *, quote: bool) -> None:

@@ -74,9 +74,10 @@ class Run(Job[Completion]):
         return "\n\n".join(parts)
 
     def steps(self, engine: Engine, document: Document) -> Steps[Completion]:
+        biases = self._null_biases(engine)
         if not self.chunk:
-            return (yield from self._reply(document.text))
-        parts = yield from gather(map(self._reply, self.pieces(engine, document.text)))
+            return (yield from self._reply(document.text, biases))
+        parts = yield from gather(self._reply(piece, biases) for piece in self.pieces(engine, document.text))
         structured = self.options.get("schema") is not None
         return Completion(
             text=("\n" if structured else "\n\n").join(part.text.strip() for part in parts),
@@ -95,9 +96,16 @@ class Run(Job[Completion]):
         cut = cutter(engine, empty, most=_PIECE_TOKENS, reply=reply, copies=1 if reply else 3)
         return list(filter(str.strip, cut(text))) or [""]
 
-    def _reply(self, text: str) -> Steps[Completion]:
-        completions: list[Completion] = yield [self.request(text)]
+    def _reply(self, text: str, biases: dict[str, float]) -> Steps[Completion]:
+        completions: list[Completion] = yield [replace(self.request(text), null_biases=biases)]
         return completions[0]
+
+    def _null_biases(self, engine: Engine) -> dict[str, float]:
+        if not self.quote or self.options.get("think"):
+            return {}
+        from llmkit.core.jobs.field_lean import null_biases  # It needs numpy, which a plain prompt starts without.
+
+        return engine.once(repr(self), lambda: null_biases(engine, self._schema, self.request))
 
     def _as_chat(self, text: str) -> Request:
         """The examples are earlier turns, and the first turn begins with the instruction."""
@@ -116,7 +124,7 @@ class Run(Job[Completion]):
         shown = "".join(f"Text: {example}\n{reply}\n\n" for example, reply in self._replies)
         if self._schema is not None:
             words = fields.quoting_words()
-            others = words["examples"] if self.quote and not self.examples else ""
+            others = words["examples"] if self.quote else ""
             shown = f"{others}{self.instruction}\n{fields.description(self._schema)}\n{shown}"
             request = replace(request, preamble=words["task"], prompt=words["rule"] if self.quote else " ")
         if request.raw:

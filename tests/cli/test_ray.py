@@ -108,6 +108,16 @@ def test_a_local_cluster_stays_on_loopback_and_passes_errors_on(tiny_model):
     assert (json.loads(out)["id"], err, process.returncode) == (2, b"", 1)
 
 
+def test_a_cluster_gets_the_embedding_model_and_the_examples(tiny_model, minilm):
+    examples = {"Fry eggs": "food", "Bake bread": "food", "Book a flight": "trip", "Find a hotel": "trip"}
+    rows = [
+        f"{text} {when},{label}\n" for text, label in examples.items() for when in ("now", "soon", "later", "today")
+    ]
+    Path("examples.csv").write_text("text,label\n" + "".join(rows))
+    job = ("run", "-m", tiny_model, "--lines", "--examples", "examples.csv", "--ray", "local")
+    assert llmkit(*job, stdin="Grill fish\nBoard a plane\n").out == "food\ntrip\n"
+
+
 def test_no_cluster_at_the_address_is_one_line(tiny_model):
     assert llmkit("run", "-m", tiny_model, "--ray", f"127.0.0.1:{free_port()}", "Hi").fails(2, "ray status")
 
@@ -115,10 +125,10 @@ def test_no_cluster_at_the_address_is_one_line(tiny_model):
 def test_a_node_without_the_model_is_sent_it_and_checks_its_hash(tiny_model):
     data = tiny_model.read_bytes()
     Path("gone.gguf").write_bytes(data)
-    worker = Worker(pull("gone.gguf"), {"options": EngineOptions(), "offline": True}, 1, {})
+    model, worker = pull("gone.gguf"), Worker({"options": EngineOptions(), "offline": True}, 1, {})
     Path("gone.gguf").write_bytes(b"another file by the same name")
-    (file,) = worker.missing()
+    (file,) = worker.missing(model)
     for last, lacks in ((b"?", True), (data[-1:], False)):
-        worker.receive(file, 0, data[:-1])
-        worker.receive(file, len(data) - 1, last)
-        assert bool(worker.missing()) == lacks
+        worker.receive(model, file, 0, data[:-1])
+        worker.receive(model, file, len(data) - 1, last)
+        assert bool(worker.missing(model)) == lacks

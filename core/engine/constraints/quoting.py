@@ -1,5 +1,6 @@
 """The constraint of `--quote`, which also notices when the model wants a value that the text does not have."""
 
+from collections.abc import Mapping
 from copy import deepcopy
 from typing import Any, Self
 
@@ -20,18 +21,29 @@ _LEAST_SHARE = 0.5
 
 
 class QuotingConstraint(SchemaConstraint):
-    def __init__(self, schema: Any, text: str, guidance: llguidance.LLTokenizer, tokenizer: Tokenizer) -> None:
+    def __init__(
+        self,
+        schema: Any,
+        text: str,
+        guidance: llguidance.LLTokenizer,
+        tokenizer: Tokenizer,
+        null_biases: Mapping[str, float],
+    ) -> None:
         matcher = llguidance.LLMatcher(guidance, quoting_grammar(schema, text), log_level=0, limits=_LIMITS)
         if matcher.is_error():
             raise IncompleteOutputError(f"the text cannot be quoted: {first_error_line(matcher)}; try --chunk")
         super().__init__(matcher, frozenset(guidance.eos_tokens))
-        self._text, self._tokenizer = text, tokenizer
+        self._text, self._tokenizer, self._null_biases = text, tokenizer, null_biases
         self._position = JsonPosition()
 
     def fresh(self) -> Self:
         other = super().fresh()
         other._position = deepcopy(self._position)
         return other
+
+    def allows(self, token: int) -> bool:
+        """Where there is a bias, the model's first pick is not taken, so that `mask` gets to apply it."""
+        return not self._null_bias() and super().allows(token)
 
     def accept(self, token: int) -> None:
         super().accept(token)
@@ -43,12 +55,20 @@ class QuotingConstraint(SchemaConstraint):
         wanted, weights = int(logits.argmax()), np.exp(logits - logits.max())
         super().mask(logits)
         allowed = np.flatnonzero(np.isfinite(logits))
+        if bias := self._null_bias():
+            logits[[token for token in allowed.tolist() if self._tokenizer.piece(token).lstrip()[:1] == b"n"]] += bias
         if weights[allowed].sum() >= _LEAST_SHARE * weights.sum() or self._differs_only_in_case(wanted):
             return
         if ways_out := [token for token in allowed.tolist() if self._leaves_value_empty(token)]:
             kept = logits[ways_out]
             logits[:] = -np.inf
             logits[ways_out] = kept
+
+    def _null_bias(self) -> float:
+        containers, text = self._position.containers, self._position.text
+        if len(containers) != 1 or self._position.string_start is not None or not text.endswith(b":"):
+            return 0
+        return self._null_biases.get(containers[0].key or "", 0)
 
     def _differs_only_in_case(self, token: int) -> bool:
         """Models give a capital to a name that was typed without one."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from llmkit.core.engine.engine import Engine
-from llmkit.core.jobs.choices.question import Prompting, Question, words
+from llmkit.core.jobs.choices.question import FEW_CHOICES, Prompting, Question, words
 from llmkit.core.jobs.job import Steps
 from llmkit.core.language.spelling import capitalised
 from llmkit.core.learning.calibration import log_softmax
@@ -14,7 +14,7 @@ from llmkit.core.learning.memory import Arrays, digest, remembered
 from llmkit.core.request import Score, Vector
 
 # Some of what the model says for a neutral text is what it rightly expects, so not all of its lean is taken off.
-_LEAN_SHARE = 0.6
+_LEAN_SHARE, _LEAN_SHARE_AMONG_MANY = 0.6, 0.2
 # After their first tokens, so many choices are scored to their end, if they are within this much of the best.
 _FINALISTS, _FINALIST_MARGIN = 5, 4.0
 _LEAST_LEAD = 1e-6
@@ -49,12 +49,13 @@ class Asker:
             return {"lean": np.log(shares.mean(axis=0))}
 
         key = digest("lean", engine.locate().fingerprint, engine.setup.chat_template, requests, self._tokens)
-        self._lean = remembered(key, measure_lean, use_disk=engine.setup.cache)["lean"]
+        share = _LEAN_SHARE if len(question.labels) <= FEW_CHOICES else _LEAN_SHARE_AMONG_MANY
+        self._lean = share * remembered(key, measure_lean, use_disk=engine.setup.cache)["lean"]
 
     def evidence(self, text: str, known: Vector) -> Steps[Evidence]:
         """`known` is the other evidence. It helps to pick the finalists, and is not part of the result."""
         (openings,) = yield [self.prompting.request(text, [[token] for token in self._openings])]
-        scores = self._first_logprobs(openings) - _LEAN_SHARE * self._lean
+        scores = self._first_logprobs(openings) - self._lean
         scores += yield from self._rests(text, scores + known, is_exhaustive=not known.any())
         return Evidence(log_softmax(scores), openings[0].prompt_tokens, openings[0].cached_tokens)
 

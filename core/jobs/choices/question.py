@@ -8,9 +8,11 @@ from functools import cache, cached_property
 from typing import Any
 
 from llmkit import prompts
+from llmkit.core.language.spelling import capitalised
 from llmkit.core.request import ScoreRequest
 
 FEW_CHOICES = 12
+_SELF_EXAMPLES = 4
 _LONGEST_LIST, _LONGEST_REMINDER, _LONGEST_EXAMPLE = 4000, 200, 300  # In characters.
 _WORD_BREAK = re.compile(r"_+|(?<=[a-z]{2})(?=[A-Z][a-z]{2})")
 _SENTENCE_BREAK = re.compile(r"(?<=[.?!])\s+|\n+")
@@ -74,11 +76,12 @@ class Prompting:
     @classmethod
     def of(cls, question: Question, examples: Sequence[tuple[str, str]]) -> "Prompting":
         instruction, choices = question.instruction or words()["default_question"], _listed(question)
-        if (
-            len(question.labels) > FEW_CHOICES
-        ):  # So many are nearly always topics, for which a shorter prompt does better.
+        # So many choices are nearly always topics, for which the best examples are a few choices' own words.
+        if len(question.labels) > FEW_CHOICES:
             task = f"{instruction}\nLabel each text with one of:{choices}" if choices else instruction
-            before, after = "", "\nLabel:"
+            after, step = "\nLabel:", len(question.answers) // _SELF_EXAMPLES
+            shown = question.answers[step // 2 :: step][:_SELF_EXAMPLES] if question.has_meaningful_labels else []
+            before = "".join(f"Text: {capitalised(answer)}?{after} {answer}\n\n" for answer in shown)
         else:
             task, after = words()["task"], f"\n{_reminder(instruction)}Answer:"
             before = "".join(
