@@ -2,14 +2,14 @@
 
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from importlib.metadata import version
 from statistics import geometric_mean
 
 from llmkit.core.bench.reference import reference_seconds
 from llmkit.core.bench.results import OVERALL, Benchmark, Measurement
-from llmkit.core.bench.workloads import MEMO, WORKLOADS
+from llmkit.core.bench.workloads import MEMO, RECORD_WORKLOADS, WORKLOADS, Workload
 from llmkit.core.engine.engine import Engine
 from llmkit.core.errors import UsageError
 from llmkit.core.jobs.cleanup.job import Cleanup
@@ -21,7 +21,7 @@ from llmkit.core.plan.report import describe_machine
 from llmkit.core.sampling import Sampling
 
 _LEAST_TRIALS, _TRIALS, _SMOKE_TRIALS = 3, 5, 10
-_QUICK_SMOKE_SECONDS, _SMOKE_SECONDS = 20, 27
+_QUICK_SMOKE_SECONDS, _SMOKE_SECONDS = 17, 23
 
 
 def benchmark(
@@ -44,7 +44,8 @@ def benchmark(
     )
     if baseline:
         _require_comparable(result, baseline, stored)
-    trials = _Trials(engine, 1 if smoke else 4)
+    scale = 1 if smoke else 4
+    trials = _Trials(engine, WORKLOADS, scale)
 
     def repeat(least: int, smoke_seconds: float) -> Benchmark:
         took = 0.0
@@ -57,36 +58,43 @@ def benchmark(
             took = time.monotonic() - now
         return _judged(result, trials.measurements(), baseline, tolerance)
 
-    _Trials(engine, 1).run()  # The warm-up, which also saves the jobs' prefixes.
+    _Trials(engine, WORKLOADS, 1).run()  # The warm-up, which also saves the jobs' prefixes.
     # A run without a baseline may become one, and its errors would then be in every later comparison.
     first = repeat(_LEAST_TRIALS, _QUICK_SMOKE_SECONDS if baseline else _SMOKE_SECONDS)
     is_suspect = any((measurement.change or 0) > tolerance for measurement in first.results)
-    return repeat(0, _SMOKE_SECONDS) if is_suspect else first
+    measurements = (repeat(0, _SMOKE_SECONDS) if is_suspect else first).results
+
+    _Trials(engine, RECORD_WORKLOADS, 1).run()
+    records = _Trials(engine, RECORD_WORKLOADS, scale)
+    for _ in range(_LEAST_TRIALS if smoke else _TRIALS):
+        records.run()
+    of_records = _judged(result, list(records.found.values()), baseline, tolerance).results
+    return replace(result, results=(*measurements, *of_records))
 
 
 class _Trials:
-    def __init__(self, engine: Engine, scale: int) -> None:
+    def __init__(self, engine: Engine, workloads: Sequence[Workload], scale: int) -> None:
         self._cores = probe_machine().cores
-        self._engine, self._scale = engine, scale
-        self._found = {workload.name: Measurement(workload.name, workload.unit, ()) for workload in WORKLOADS}
+        self._engine, self._workloads, self._scale = engine, workloads, scale
+        self.found = {workload.name: Measurement(workload.name, workload.unit, ()) for workload in workloads}
 
     def run(self) -> None:
         before = reference_seconds(self._cores)
-        for workload in WORKLOADS:
+        for workload in self._workloads:
             value, after = workload.measure(self._engine, self._scale), reference_seconds(self._cores)
-            old = self._found[workload.name]
+            old = self.found[workload.name]
             references = (*old.reference_seconds, (before * after) ** 0.5)
-            self._found[workload.name] = replace(old, samples=(*old.samples, value), reference_seconds=references)
+            self.found[workload.name] = replace(old, samples=(*old.samples, value), reference_seconds=references)
             before = after
 
     def measurements(self) -> list[Measurement]:
         """`overall` has far less noise than any one workload, so it shows a smaller slowdown that they share."""
-        computing = [found for name, found in self._found.items() if name != "load"]
+        computing = [found for name, found in self.found.items() if name != "load"]
         seconds = [[100 / s if found.unit == "tokens/s" else s for s in found.samples] for found in computing]
         references = [found.reference_seconds for found in computing]
         times, loads = (tuple(map(geometric_mean, zip(*rows, strict=True))) for rows in (seconds, references))
         memory = Measurement("peak_memory", "MiB", (_peak_bytes() / 2**20,))
-        return [*self._found.values(), Measurement(OVERALL, "s", times, loads), memory]
+        return [*self.found.values(), Measurement(OVERALL, "s", times, loads), memory]
 
 
 def _judged(

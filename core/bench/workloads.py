@@ -3,11 +3,14 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 from llmkit.core.constraint import Logits
 from llmkit.core.engine.engine import Engine
+from llmkit.core.jobs.choices.job import Choose
 from llmkit.core.jobs.cleanup.job import Cleanup
+from llmkit.core.jobs.instruction import Run
 from llmkit.core.jobs.job import Job
 from llmkit.core.jobs.tags.job import Tags
 from llmkit.core.jobs.tasks.decompose import Decompose
@@ -17,6 +20,8 @@ from llmkit.core.sampling import Sampling
 
 MEMO = "um so we should uh send the the report to the board no wait the auditors and then book a room"
 _NOTE = "The roof is leaking again. Please call the builder before Friday. I paid for the last repair in May."
+_RECORDS = ["Two lamps for Mia Berg, please.", "The parcel came broken.", "Do you ship to Porto?"]
+_ORDER = {"properties": {name: {"type": ["string", "null"]} for name in ("product", "customer")}}
 
 
 @dataclass(frozen=True)
@@ -93,6 +98,17 @@ def _batched(engine: Engine, scale: int) -> float:
     return 16 * 5 * scale / _seconds(engine.run_all)
 
 
+def _records(job: Job[Any]) -> Callable[[Engine, int], float]:
+    """Each trial has texts of its own, so that it finds only the job's prefix in the cache."""
+    numbers = count(1)
+
+    def measure(engine: Engine, scale: int) -> float:
+        texts = [f"{next(numbers)}. {text}" for text in _RECORDS * scale]
+        return _seconds(lambda: list(job.run_many(engine, texts)))
+
+    return measure
+
+
 def _job(job: Job[Any], text: str) -> Callable[[Engine, int], float]:
     return lambda engine, scale: _seconds(lambda: list(job.run_many(engine, [text])))
 
@@ -108,4 +124,9 @@ WORKLOADS = (
     Workload("extract_tasks", "s", _job(ExtractTasks(), _NOTE)),
     Workload("decompose", "s", _job(Decompose(), "Boil an egg")),
     Workload("tags", "s", _job(Tags(["home", "travel", "music", "health"]), _NOTE)),
+)
+# These are measured last and apart, so that `overall` and the peak memory still compare with every stored baseline.
+RECORD_WORKLOADS = (
+    Workload("choices", "s", _records(Choose("Is this message a complaint?", ["yes", "no"]))),
+    Workload("fields", "s", _records(Run("Extract the order.", schema=_ORDER, quote=True))),
 )

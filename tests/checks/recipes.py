@@ -11,10 +11,15 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
+LABELS_PAGE = (ROOT / "docs/labels.md").read_text("utf-8")
 FILES = {
     "reviews.txt": "um the the soup was wonderful\nCold food and rude staff.\n",
     "report.txt": "The roof was repaired in May. It cost less than planned, and has not leaked since.\n",
     "tickets.csv": "subject,body\nCrash,The app closes when I save.\nPrices,Is there a discount for schools?\n",
+    "labelled.csv": "text,label\nIt crashes.,bug\nSaving fails.,bug\nHow much is it?,question\nIs it free?,question\n",
+    "checked.csv": "text,label\nThe app crashed.,bug\nWhat does it cost?,question\n",
+    "ticket.json": re.findall(r"```json\n(.*?)```", LABELS_PAGE, re.DOTALL)[0],
+    "triage.toml": re.findall(r"```toml\n(.*?)```", LABELS_PAGE, re.DOTALL)[0],
     "memos/monday.txt": "um remember to uh call the the plumber by friday\n",
     "notes/bread.md": "# Sourdough\n\nFeed the starter, and bake the loaf for forty minutes.\n",
 }

@@ -30,7 +30,8 @@ def test_a_regression_is_beyond_the_tolerance_the_noise_and_the_machine(samples,
 
 def test_a_baseline_is_saved_and_a_regression_exits_7(small_model, tiny_model):
     (saved,) = llmkit("bench", "--smoke", "-m", small_model, "--save", "base.json", "--json").records
-    assert len(saved["results"]) == len(Benchmark.load("base.json").results) == 11 and saved["faults"] == []
+    assert len(saved["results"]) == len(Benchmark.load("base.json").results) == 13 and saved["faults"] == []
+    saved["results"] = [result for result in saved["results"] if result["name"] != "fields"]  # As in an older one.
     for result in saved["results"]:
         factor = 1 / 50 if result["unit"] == "tokens/s" and result["name"] != "decode" else 50
         result["samples"] = [sample * factor for sample in result["samples"]]

@@ -56,6 +56,7 @@ def _closed(schema: Any) -> Any:
     if isinstance(required, bool):  # Draft 3 marks each property itself.
         del closed["required"]
     if isinstance(named, dict) and named and not {"anyOf", "oneOf"} & schema.keys():
+        closed.setdefault("type", "object")  # Without it, any string or number would be valid too.
         marked = [name for name, member in named.items() if isinstance(member, dict) and member.get("required") is True]
         closed["required"] = [*(required if isinstance(required, list) else []), *marked]
         if named.keys() >= set(closed["required"]) and schema.get("additionalProperties", True) is True:

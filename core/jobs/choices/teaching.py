@@ -58,8 +58,8 @@ def learn(
     is_right, unsure = logits.argmax(axis=1) == labels, np.flatnonzero(is_unsure(logits))
     alone = Lesson(classifier, sharpness, float(is_right.mean()), None)
     is_too_few = len(labels) < _ENOUGH_EXAMPLES or len(set(labels)) < len(question.labels)
-    if not is_too_few and (~is_right[unsure]).sum() < _LEAST_GAIN * len(labels):
-        return alone
+    if not is_too_few and (~is_right[unsure]).sum() < max(_LEAST_GAIN * len(labels), _STANDARD_ERRORS**2):
+        return alone  # Even if the language model put all of these right, that would not be enough.
 
     rows = np.random.default_rng(0).permutation(unsure)[:_TRIAL_EXAMPLES]
     trial = remembered(

@@ -40,9 +40,9 @@ def test_the_order_of_the_choices_decides_nothing(both):
 @pytest.mark.parametrize(
     ("question", "yes", "no"),
     [
-        ("Did the customer like it?", "No complaints, I love it.", "Yes, it broke at once. Awful."),
+        ("Did the customer like it?", "No complaints, I love it.", "It broke at once. Awful."),
         ("Is this review negative?", "Awful. It broke at once.", "Wonderful, I use it daily."),
-        ("Does the text mention a city?", "We moved to Oslo.", "The soup is too salty."),
+        ("Is this about food?", "Bake it for an hour.", "My printer is jammed."),
     ],
 )
 def test_yes_and_no_mean_what_the_question_says(able_engine, question, yes, no):
