@@ -14,7 +14,9 @@ from llmkit.core.inputs.records import RecordForm, Records
 from llmkit.core.notices import log
 
 _BULLET = re.compile(r"^[-*•] +")
-_CHOICE_HEADINGS = ("label", "labels", "choice", "choices", "name", "category")
+_CHOICE_HEADINGS = ("label", "labels", "choice", "choices", "category")
+_DESCRIPTION_HEADINGS = ("description", "meaning", "definition")
+_MOST_TITLE_ROWS = 8
 
 
 def read_examples(
@@ -82,9 +84,7 @@ def read_choices(path: str | PathLike[str]) -> dict[str, str]:
     elif suffix in (".csv", ".tsv"):
         lines = [line for line in source.splitlines(keepends=True) if not line.lower().startswith("sep=")]
         separator = max(",;\t", key=lambda mark: sum(mark in line for line in lines))
-        rows = [row for row in csv.reader(lines, delimiter=separator) if row and row[0].strip()]
-        if rows and rows[0][0].strip().lower() in _CHOICE_HEADINGS:
-            del rows[0]
+        rows = _below_header([row for row in csv.reader(lines, delimiter=separator) if any(map(str.strip, row))])
     else:
         lines = [_BULLET.sub("", line.strip()) for line in source.splitlines() if not line.startswith("# ")]
         rows = [line.split("\t", 1) if "\t" in line else re.split(r":(?:\s|$)", line, maxsplit=1) for line in lines]
@@ -93,6 +93,18 @@ def read_choices(path: str | PathLike[str]) -> dict[str, str]:
         if choices.setdefault(label, description) != description:
             raise UsageError(f"{path} has the choice '{label}' twice; if a choice holds a colon, use a .csv file")
     return choices
+
+
+def _below_header(rows: list[list[str]]) -> list[list[str]]:
+    """A table of choices needs no header. If it has one, that tells which columns to take."""
+    for number, row in enumerate(rows[:_MOST_TITLE_ROWS]):
+        names = [cell.strip().lower() for cell in row]
+        described = [at for at, name in enumerate(names) if name in _DESCRIPTION_HEADINGS]
+        named = [at for at, name in enumerate(names) if name in _CHOICE_HEADINGS or (described and name == "name")]
+        if named and (described or not number):
+            columns = [named[0], described[0] if described else named[0] + 1]
+            return [[below[at] if at < len(below) else "" for at in columns] for below in rows[number + 1 :]]
+    return rows
 
 
 def _json(source: str, name: object) -> Any:

@@ -71,6 +71,8 @@ def test_a_bad_job_is_one_line(source, phrase):
         ("c.txt", "\ufeffbug: it fails, or crashes\r\n\r\nidea\r\n"),
         ("c.md", "# Kinds\n- bug: it fails, or crashes\n- idea\n"),
         ("c.csv", 'Label;Meaning\nbug;"it fails, or crashes"\nidea;\n'),
+        ("c.csv", 'Our kinds\n\nid,Description,Name\n1,"it fails, or crashes",bug\n2,,idea\n'),
+        ("c.tsv", "bug\tit fails, or crashes\nidea\n"),
         ("c.json", '{"bug": "it fails, or crashes", "idea": null}'),
     ],
 )
