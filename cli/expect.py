@@ -25,8 +25,10 @@ class Comparison:
         else:
             self._answers[self._choices.get(_loosely(expected), expected.strip()), answer] += 1
 
-    def report(self) -> None:
+    def report(self, *, is_resumed: bool) -> None:
         """It was asked for, so `--quiet` does not leave it out."""
+        if is_resumed:
+            output.complain("the records that an earlier run wrote are not counted")
         if self._examples:
             output.complain(f"{self._examples} records are among the examples, and are not counted")
         if not (total := self._answers.total()):

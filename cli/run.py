@@ -116,6 +116,7 @@ def run(
 
 def _choose(job: "llmkit.Choose", inputs: Inputs, batch: Batch, *, compare: bool) -> None:
     comparison = Comparison(job.choices, (text for text, _ in job.examples)) if compare else None
+    is_resumed = bool(batch.output_file and batch.output_file.is_file() and batch.output_file.stat().st_size)
 
     def watched(outcomes: Iterator[Outcome["llmkit.Choice"]]) -> Iterator[Outcome["llmkit.Choice"]]:
         has_told = False
@@ -128,7 +129,7 @@ def _choose(job: "llmkit.Choose", inputs: Inputs, batch: Batch, *, compare: bool
                     comparison.add(record, outcome.text)
             yield record, outcome
         if comparison:
-            comparison.report()
+            comparison.report(is_resumed=is_resumed)
 
     batch.run(job, inputs, View(_choice_fields, lambda chosen: chosen.text or "", columns=["probability"]), watched)
 

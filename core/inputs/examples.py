@@ -14,8 +14,8 @@ from llmkit.core.inputs.records import RecordForm, Records
 from llmkit.core.notices import log
 
 _BULLET = re.compile(r"^[-*•] +")
-_CHOICE_HEADINGS = ("label", "labels", "choice", "choices", "category")
-_DESCRIPTION_HEADINGS = ("description", "meaning", "definition")
+_CHOICE_HEADINGS = ("label", "labels", "choice", "choices", "category", "class", "kind", "topic", "type")
+_DESCRIPTION_HEADINGS = ("description", "meaning", "definition", "notes")
 _MOST_TITLE_ROWS = 8
 
 
@@ -83,8 +83,12 @@ def read_choices(path: str | PathLike[str]) -> dict[str, str]:
         rows = [[as_label(key), as_label(value[key] or "") if isinstance(value, dict) else ""] for key in value]
     elif suffix in (".csv", ".tsv"):
         lines = [line for line in source.splitlines(keepends=True) if not line.lower().startswith("sep=")]
-        separator = max(",;\t", key=lambda mark: sum(mark in line for line in lines))
-        rows = _below_header([row for row in csv.reader(lines, delimiter=separator) if any(map(str.strip, row))])
+        separator = max("\t;,", key=lambda mark: sum(mark in line for line in lines))
+        rows = [row for row in csv.reader(lines, delimiter=separator) if any(map(str.strip, row))]
+        if (below := _below_header(rows)) is not None:
+            rows = below
+        elif rows:
+            log.info("%s has no column named label, so its first row, '%s', is a choice too", path, rows[0][0])
     else:
         lines = [_BULLET.sub("", line.strip()) for line in source.splitlines() if not line.startswith("# ")]
         rows = [line.split("\t", 1) if "\t" in line else re.split(r":(?:\s|$)", line, maxsplit=1) for line in lines]
@@ -95,8 +99,8 @@ def read_choices(path: str | PathLike[str]) -> dict[str, str]:
     return choices
 
 
-def _below_header(rows: list[list[str]]) -> list[list[str]]:
-    """A table of choices needs no header. If it has one, that tells which columns to take."""
+def _below_header(rows: list[list[str]]) -> list[list[str]] | None:
+    """The choices and descriptions in the columns that a header names. None if there is no header."""
     for number, row in enumerate(rows[:_MOST_TITLE_ROWS]):
         names = [cell.strip().lower() for cell in row]
         described = [at for at, name in enumerate(names) if name in _DESCRIPTION_HEADINGS]
@@ -104,7 +108,7 @@ def _below_header(rows: list[list[str]]) -> list[list[str]]:
         if named and (described or not number):
             columns = [named[0], described[0] if described else named[0] + 1]
             return [[below[at] if at < len(below) else "" for at in columns] for below in rows[number + 1 :]]
-    return rows
+    return None
 
 
 def _json(source: str, name: object) -> Any:

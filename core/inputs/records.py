@@ -102,7 +102,9 @@ class Records:
             kept = self._kept(values, "the table has no column")
             answer = table.values(cells, [self._answer]).get(self._answer) if self._answer else None
             if self._answer and answer is None:
-                raise InputError(f"the table has no column '{self._answer}'; it has {', '.join(table.header)[:200]}")
+                raise InputError(
+                    f"the table has no column '{self._answer}'; rename one of {', '.join(table.header)[:200]}"
+                )
             yield Record(values.get("id") or number, error or self._text(values, number), kept, cells, answer=answer)
 
     def _parse(self, number: int, line: str) -> Record:

@@ -4,7 +4,6 @@ import json
 import os
 import tomllib
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -16,6 +15,7 @@ from llmkit.core.inputs.decoding import read_text
 from llmkit.core.inputs.examples import as_label, read_choices, read_examples
 from llmkit.core.inputs.records import RecordForm
 from llmkit.core.jobs.instruction import Run
+from llmkit.core.notices import log
 from llmkit.core.request import Schema
 from llmkit.core.sampling import Sampling
 
@@ -72,6 +72,12 @@ class SavedJob:
         """From a file, or by name from the `jobs` folder beside the settings. Its paths start from its own folder."""
         path = _find(job)
         values = _read(path)
+        if isinstance(choices := values.get("choices"), str) and "," in choices:
+            values["choices"] = choices.split(",")
+        if isinstance(choices, dict) and (misplaced := sorted(choices.keys() & _KEYS.keys())):
+            log.warning(
+                "'%s' in %s is a choice; if it is meant as an option, put it above [choices]", misplaced[0], path
+            )
         for key in ("choices", "schema", "grammar", "examples"):
             if isinstance(value := values.get(key), str):
                 is_inline = key == "schema" and value.lstrip().startswith("{")
@@ -85,7 +91,7 @@ class SavedJob:
         return cls(**values, sampling=sampling)
 
     def job(self, *, skip_blank: bool = False) -> "Run | Choose":
-        """Examples with labels and no choices make a `Choose` among their labels."""
+        """Examples with labels and no replies make a `Choose` among their labels."""
         if [self.grammar, self.schema, self.choices].count(None) < 2:
             raise UsageError("--grammar, --schema and --choices are three ways to shape the reply; choose one")
         if self.quote and self.schema is None:
@@ -96,10 +102,11 @@ class SavedJob:
             return self._choose(self._examples("label"), skip_blank)
         if self.grammar:
             return self._run(self._examples("reply"))
-        labelled = []
-        with suppress(UsageError):  # If they are no good as replies either, that is reported next.
-            labelled = self._examples("label")
-        return self._choose(labelled, skip_blank) if labelled else self._run(self._examples("reply"))
+        try:
+            replies = self._examples("reply")
+        except UsageError:  # If they are no good as labels either, that is the likelier mistake to report.
+            return self._choose(self._examples("label"), skip_blank)
+        return self._run(replies)
 
     def _run(self, examples: list[tuple[str, Any]]) -> Run:
         if self.min_probability is not None:

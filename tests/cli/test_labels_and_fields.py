@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from llmkit import read_choices
+from llmkit import SavedJob, read_choices
 from support.command import llmkit
 
 FOOD = [
@@ -116,3 +116,13 @@ def test_embed_gives_unit_vectors_that_know_what_is_alike(minilm):
 def test_without_the_embedding_model_choosing_goes_on_with_a_notice():
     outcome = llmkit("run", "--embedding-model", "absent.gguf", "--choices", "food,trip", "Which?", stdin="Fry eggs")
     assert outcome.code == 0 and outcome.out in ("food\n", "trip\n") and "without the embedding model" in outcome.err
+
+
+def test_examples_without_labels_name_the_column_to_give():
+    Path("examples.csv").write_text("text,category\nFry eggs,food\n")
+    assert llmkit("run", "--examples", "examples.csv", "Which?").fails(2, "no column 'label'; rename one of")
+
+
+def test_an_option_below_the_table_of_choices_gets_a_notice(caplog):
+    Path("job.toml").write_text('format = 1\n[choices]\na = ""\nb = ""\nmodel = "x"')
+    assert "model" in SavedJob.load("job.toml").choices and "put it above [choices]" in caplog.text

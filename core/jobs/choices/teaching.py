@@ -13,7 +13,7 @@ from llmkit.core.jobs.job import gather, run_steps
 from llmkit.core.learning.calibration import fit_weights, log_softmax
 from llmkit.core.learning.kernel_ridge import KernelRidge
 from llmkit.core.learning.memory import Arrays, digest, remembered
-from llmkit.core.notices import Progress
+from llmkit.core.notices import Progress, log
 from llmkit.core.request import Vector
 
 _SURE = 0.9
@@ -73,6 +73,8 @@ def learn(
     gain = changes.sum() / max(1, len(rows)) * len(unsure) / len(labels)
     helps = gain >= _LEAST_GAIN and changes.sum() >= _STANDARD_ERRORS * math.sqrt(np.count_nonzero(changes))
     if helps or (is_too_few and gain >= 0):
+        share = 100 * len(unsure) / len(labels)
+        log.info("the language model is asked too, which is slower, about the unsure %d%% or so of the records", share)
         return Lesson(classifier, sharpness, min(1.0, alone.accuracy + float(gain)), mix)
     return alone
 
