@@ -103,7 +103,10 @@ class SequenceBuilder:
 
         def finish(completion: Completion) -> Completion:
             looped_arrays = [loop.path for loop in guard.loops if loop.has_copies]
-            data = schema.parse(completion.text, looped_arrays, is_quoted=request.quote_from is not None)
+            reply = completion.text
+            if isinstance(constraint, QuotingConstraint):
+                reply = constraint.without_doubted_copies(reply)
+            data = schema.parse(reply, looped_arrays, is_quoted=request.quote_from is not None)
             for loop in guard.loops:
                 place = "$" + "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in loop.path)
                 log.warning("the model began to repeat itself at %s, so that was ended; check the result", place)

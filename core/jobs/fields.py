@@ -68,13 +68,13 @@ def empty_data(schema: Any) -> dict[str, Any]:
 
 
 def quoting_fields(schema: Any) -> list[str]:
-    """The top-level fields that hold one free string, or one number that may be null."""
+    """The top-level fields that hold one free string or number, and may be empty."""
     names = []
     for name, field in properties(schema).items():
         parts = list(subschemas(field))
         kinds = {kind for part in parts for kind in _types(part)}
-        is_listed = any("enum" in part or "const" in part for part in parts)
-        if kinds & {"string", "null"} and kinds <= {"string", "number", "integer", "null"} and not is_listed:
+        is_limited = any(part.keys() & {"enum", "const", "pattern", "minLength"} for part in parts)
+        if kinds & {"string", "null"} and kinds <= {"string", "number", "integer", "null"} and not is_limited:
             names.append(name)
     return names
 

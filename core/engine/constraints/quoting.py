@@ -1,5 +1,6 @@
 """The constraint of `--quote`, which also notices when the model wants a value that the text does not have."""
 
+import json
 from collections.abc import Mapping
 from copy import deepcopy
 from typing import Any, Self
@@ -35,6 +36,8 @@ class QuotingConstraint(SchemaConstraint):
         super().__init__(matcher, frozenset(guidance.eos_tokens))
         self._text, self._tokenizer, self._null_biases = text, tokenizer, null_biases
         self._position = JsonPosition()
+        self._doubted: list[str] = []
+        """The fields for which the model's own pick was null. A fresh copy adds to the same list."""
 
     def fresh(self) -> Self:
         other = super().fresh()
@@ -56,6 +59,8 @@ class QuotingConstraint(SchemaConstraint):
         super().mask(logits)
         allowed = np.flatnonzero(np.isfinite(logits))
         if bias := self._null_bias():
+            if self._tokenizer.piece(wanted).lstrip().startswith(b"n"):
+                self._doubted.append(self._position.containers[0].key or "")
             logits[[token for token in allowed.tolist() if self._tokenizer.piece(token).lstrip()[:1] == b"n"]] += bias
         if weights[allowed].sum() >= _LEAST_SHARE * weights.sum() or self._differs_only_in_case(wanted):
             return
@@ -63,6 +68,16 @@ class QuotingConstraint(SchemaConstraint):
             kept = logits[ways_out]
             logits[:] = -np.inf
             logits[ways_out] = kept
+
+    def without_doubted_copies(self, reply: str) -> str:
+        """A value that the model gave only because of a bias, and also gave for another field, belongs to that one."""
+        if not self._doubted:
+            return reply
+        data = json.loads(reply)
+        for name in self._doubted:
+            if list(data.values()).count(data[name]) > 1:
+                data[name] = None
+        return json.dumps(data)
 
     def _null_bias(self) -> float:
         containers, text = self._position.containers, self._position.text
