@@ -115,7 +115,11 @@ def test_bad_records_are_reported_in_place_and_the_rest_go_on():
         (2**70, "ok"), (2, None), ("u", None), (4, None), (5, "ok"), (6, None), (7, None),
     ]  # fmt: skip
     assert (records[0]["to"], records[0]["input_text"], records[2]["error"]) == ("é", "mine", failure)
-    assert (outcome.code, outcome.err) == (1, "")
+    assert outcome.code == 1
+    assert [line.partition(" to keep")[0] for line in outcome.err.splitlines()] == [
+        "llmkit: line 4 has no field 'to'",
+        "llmkit: line 4 has no field 'text'",
+    ]
 
 
 def test_each_result_is_flushed_before_the_next_input_comes():

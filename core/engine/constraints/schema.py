@@ -55,12 +55,12 @@ class JsonSchema:
                     data = shorter
             if is_quoted:
                 data = self.with_gaps_filled(data)
-            while (fault := best_match(self._faults(data))) and fault.validator == "uniqueItems":
-                if not _drop_copies(fault.instance):
-                    break
+            fault = remaining = best_match(self._faults(data))
+            while remaining and remaining.validator == "uniqueItems" and _drop_copies(remaining.instance):
+                remaining = best_match(self._faults(data))
         except (ValueError, RecursionError) as error:
             raise IncompleteOutputError(f"the output is not valid JSON: {error}; try a larger model") from error
-        if fault:
+        if fault and remaining:  # The message names what the model wrote, and not what dropping copies made of it.
             raise IncompleteOutputError(f"the output {_described(fault)}; say so in the prompt, or try a larger model")
         return data
 

@@ -20,7 +20,7 @@ _SURE = 0.9
 _USUAL_SHARPNESS, _SHARPNESS_SPREAD = 5.0, 4.0
 _TRIAL_EXAMPLES, _TRIAL_CHARACTERS = 40, 2000
 _EMBEDDED_AT_ONCE = 256
-# The language model is some fifty times as slow, so it must add this much accuracy, and by more than chance would.
+# The language model is far slower, so it must add this much accuracy, and by more than chance would.
 _LEAST_GAIN, _STANDARD_ERRORS = 0.03, 1.5
 # Fewer examples than this cannot show a gain, and teach too little to go without the language model.
 _ENOUGH_EXAMPLES = 16
