@@ -82,6 +82,7 @@ class BatchRunner(Reporting, ABC):
                 )
                 return
             inputs = replace(inputs, many=True)
+            view = replace(view, is_list=False)
             as_json = self.json or not inputs.form.csv
             identity = self.identity(job, show) | {"form of output": repr((not as_json, inputs.form.keep))}
             if view.data_columns and not as_json:

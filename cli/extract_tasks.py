@@ -1,6 +1,6 @@
 """`llmkit extract-tasks`: the action items in notes, mail and transcripts."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import date
 from typing import Annotated, Literal
 
@@ -13,6 +13,7 @@ from llmkit.cli.results import View
 from llmkit.cli.sources import Sources
 
 Format = Literal["text", "markdown", "todotxt"]
+_LIKELY = 0.5
 
 
 def extract_tasks(
@@ -22,6 +23,8 @@ def extract_tasks(
     today: Annotated[
         str | None, Option(metavar="YYYY-MM-DD", help="The day to count dates from. A mail counts from its own.")
     ] = None,
+    owner: Annotated[str | None, Option(metavar="NAME", help="Keep only this person's tasks.")] = None,
+    unsure: Annotated[bool, Option("--all", help="List the possible tasks too, and not only the likely ones.")] = False,
     feedback: FeedbackOption = "",
     batch: Batch,
 ) -> None:
@@ -30,29 +33,43 @@ def extract_tasks(
     \b
     Examples:
       llmkit extract-tasks --text "Priya will send the budget by Friday."
+      llmkit extract-tasks meeting.vtt --format markdown
       llmkit extract-tasks inbox/ --format todotxt >> todo.txt
     """
     try:
         day = None if today is None else date.fromisoformat(today)
     except ValueError as error:
         raise llmkit.UsageError(f"--today is '{today}'; write a date as YYYY-MM-DD") from error
-    job = llmkit.ExtractTasks(feedback=read_feedback(feedback), today=day)
+    job = llmkit.ExtractTasks(feedback=read_feedback(feedback), today=day, owner=owner, unsure=unsure)
     inputs = sources.inputs()
     view: View[tuple[llmkit.Task, ...]] = View(
         lambda tasks: {"tasks": list(map(asdict, tasks))},
-        lambda tasks: ("; " if sources.lines or sources.jsonl else "\n").join(_line(task, form) for task in tasks),
+        lambda tasks: _listed(tasks, form, "; " if form == "text" and (sources.lines or sources.jsonl) else "\n"),
         # In todo.txt every line is a task, so there a file is named on each of its lines.
         named={"text": None, "markdown": _under_heading, "todotxt": _with_source}[form],
+        is_list=form == "todotxt" or (form == "markdown" and not sources.csv),
     )
     batch.run(job, inputs, view)
 
 
-def _line(task: "llmkit.Task", form: Format) -> str:
+def _listed(tasks: "tuple[llmkit.Task, ...]", form: Format, separator: str) -> str:
+    if form != "markdown" or not any(task.speaker or isinstance(task.at, str) for task in tasks):
+        return separator.join(_line(task, form) for task in tasks)
+    by_owner: dict[str | None, list[str]] = {}
+    for task in sorted(tasks, key=lambda task: task.owner is None):
+        place = task.at if isinstance(task.at, str) else f"line {task.at}"
+        by_owner.setdefault(task.owner, []).append(_line(replace(task, owner=None), form, place))
+    return "\n\n".join("\n".join([f"### {owner or 'No owner'}", *lines]) for owner, lines in by_owner.items())
+
+
+def _line(task: "llmkit.Task", form: Format, place: str | None = None) -> str:
+    is_unsure = task.confidence < _LIKELY
     if form == "todotxt":
         owner = task.owner and "owner:" + "_".join(task.owner.split())
-        return " ".join(filter(None, [task.task, owner, f"due:{task.due_date}" if task.due_date else ""]))
+        due_tag = f"due:{task.due_date}" if task.due_date else None
+        return " ".join(filter(None, [task.task, owner, due_tag, "unsure:yes" if is_unsure else None]))
     due = task.due_date or (task.due if task.due and task.due not in task.task else None)
-    details = ", ".join(filter(None, [task.owner, due and f"due {due}"]))
+    details = ", ".join(filter(None, [task.owner, due and f"due {due}", place, "unsure" if is_unsure else None]))
     line = f"{task.task} ({details})" if details else task.task
     return f"- [ ] {line}" if form == "markdown" else line
 

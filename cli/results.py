@@ -29,6 +29,8 @@ class View(Generic[T]):
     """The fields that a table gets, besides `result` and `error`."""
     data_columns: Sequence[str] = ()
     """The members of the field `data` that a table gets, after `error`."""
+    is_list: bool = False
+    """Whether its plain text is lines of one list, which stay lines in every form of input."""
 
 
 class Written(NamedTuple):
@@ -48,6 +50,8 @@ def written(outcome: Outcome[T], inputs: Inputs, view: View[T], *, as_json: bool
         fields, text, error = dict(view.fields(result)), view.plain(result), view.fault(result)
     if as_json:
         return Written(record, output.as_json(_as_record(record, fields, error)) + "\n", error)
+    if view.is_list and inputs.form.by_line:
+        return Written(record, f"{text}\n" if text else "", error)
     if table := inputs.table:
         added = [text, *map(fields.get, view.columns), error]
         data = fields.get("data")

@@ -57,7 +57,7 @@ from .core.jobs.tags.job import Tagged as Tagged
 from .core.jobs.tags.job import Tags as Tags
 from .core.jobs.tasks.decompose import Decompose as Decompose
 from .core.jobs.tasks.job import ExtractTasks as ExtractTasks
-from .core.jobs.tasks.job import Task as Task
+from .core.jobs.tasks.task import Task as Task
 from .core.models.doctor import Check as Check
 from .core.models.doctor import doctor as doctor
 from .core.models.manage import default_model as default_model

@@ -50,6 +50,7 @@ class Section:
     end: int
     author: str | None
     date: datetime.date | None
+    addressee: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,6 +112,12 @@ class Passage:
     """A deadline that a note app's own syntax gives it."""
     columns: tuple[str, ...] = ()
     """For a row, the heading of each line of `text`."""
+    header: tuple[str, ...] = ()
+    """For a row, all the headings of its table, also those of its empty cells."""
+    addressee: str | None = None
+    """To whom it was written, if that is one person."""
+    level: int = 0
+    """For a heading, how deep it is, from 1 for the title. It is 0 for a line that only acts as one."""
 
     @cached_property
     def text(self) -> str:

@@ -58,6 +58,13 @@ class Anywhere(Section):
     todo_labels: Pattern = NO_PATTERN
     done_labels: Pattern = NO_PATTERN
     other_labels: Pattern = NO_PATTERN
+    task_columns: Pattern = NO_PATTERN
+    owner_columns: Pattern = NO_PATTERN
+    due_columns: Pattern = NO_PATTERN
+    status_columns: Pattern = NO_PATTERN
+    subject_columns: Pattern = NO_PATTERN
+    done_cells: Pattern = NO_PATTERN
+    blank_cells: Pattern = NO_PATTERN
     done_prefixes: Pattern = NO_PATTERN
     done_suffixes: Pattern = NO_PATTERN
     forward_prefixes: Words = NO_WORDS
@@ -174,25 +181,74 @@ class Punctuation(Section):
 
 class Tasks(Section):
     lead_in: Pattern = NO_PATTERN
+    work: Pattern = NO_PATTERN
+    before_imperative: Pattern = NO_PATTERN
+    after_noun: Pattern = NO_PATTERN
     not_names: Words = NO_WORDS
     not_minuted: Words = NO_WORDS
-    not_imperative: Pattern = NO_PATTERN
-    passive: Pattern = NO_PATTERN
     name_links: Words = NO_WORDS
+    name: Pattern = NO_PATTERN
+    team: Pattern = NO_PATTERN
+    vocative: Pattern = NO_PATTERN
+    greeting: Pattern = NO_PATTERN
+    not_imperative: Pattern = NO_PATTERN
+    forbidding: Pattern = NO_PATTERN
+    forbidding_words: tuple[str, ...] = ()
+    denial: Pattern = NO_PATTERN
+    passive: Pattern = NO_PATTERN
     assignee: Pattern = NO_PATTERN
     courtesy: Pattern = NO_PATTERN
-    prohibition: Pattern = NO_PATTERN
+    digression: Pattern = NO_PATTERN
+    condition: Pattern = NO_PATTERN
+    polite_condition: Pattern = NO_PATTERN
+    mock_negation: Pattern = NO_PATTERN
+    pointer: Pattern = NO_PATTERN
+    new_clause: Pattern = NO_PATTERN
+    demonstrative: Pattern = NO_PATTERN
+    vague: Words = NO_WORDS
+    generic: Words = NO_WORDS
+    on_the_spot: Pattern = NO_PATTERN
     next_task: Pattern = NO_PATTERN
+    next_item: Pattern = NO_PATTERN
+    list_item: Pattern = NO_PATTERN
+    list_head: Pattern = NO_PATTERN
     request: Pattern = NO_PATTERN
-    asking: Pattern = NO_PATTERN
-    reminder: Pattern = NO_PATTERN
-    need: Pattern = NO_PATTERN
-    personal_question: Pattern = NO_PATTERN
-    future: Pattern = NO_PATTERN
-    later_work: Pattern = NO_PATTERN
+    acceptance: Pattern = NO_PATTERN
+    refusal: Pattern = NO_PATTERN
+    correction: Pattern = NO_PATTERN
+    denied_date: Pattern = NO_PATTERN
     pleasantry: Pattern = NO_PATTERN
     calling_off: Pattern = NO_PATTERN
     around_calling_off: Pattern = NO_PATTERN
+
+
+class TaskSigns(Section):
+    promise: Pattern = NO_PATTERN
+    offer: Pattern = NO_PATTERN
+    possibility: Pattern = NO_PATTERN
+    shared_plan: Pattern = NO_PATTERN
+    duty: Pattern = NO_PATTERN
+    advice: Pattern = NO_PATTERN
+    asking: Pattern = NO_PATTERN
+    wish: Pattern = NO_PATTERN
+    order: Pattern = NO_PATTERN
+    others_plan: Pattern = NO_PATTERN
+    sharing_out: Pattern = NO_PATTERN
+    work_ahead: Pattern = NO_PATTERN
+    ongoing_work: Pattern = NO_PATTERN
+    later: Pattern = NO_PATTERN
+    naming_tasks: Pattern = NO_PATTERN
+    meeting_up: Pattern = NO_PATTERN
+    question_to_you: Pattern = NO_PATTERN
+    running_the_meeting: Pattern = NO_PATTERN
+    winding_up: Pattern = NO_PATTERN
+    addressing: Pattern = NO_PATTERN
+    your_duty: Pattern = NO_PATTERN
+    hypothetical: Pattern = NO_PATTERN
+    state: Pattern = NO_PATTERN
+    past: Pattern = NO_PATTERN
+    opinion: Pattern = NO_PATTERN
+    negation: Pattern = NO_PATTERN
 
 
 class Dates(Section):
@@ -225,6 +281,7 @@ class Language:
     cues: Cues
     punctuation: Punctuation
     tasks: Tasks
+    task_signs: TaskSigns
     dates: Dates
     intents: Intents
 

@@ -107,3 +107,30 @@ def test_mail_is_written_back_as_mail():
 def test_a_folder_with_nothing_to_read_says_so():
     Path("empty").mkdir()
     assert "empty holds no notes" in llmkit("cleanup", "empty").err
+
+
+def test_todo_txt_has_a_line_for_each_task_in_every_form_of_input():
+    forms = {"--jsonl": '{"text": "- [ ] feed the hens\\n- [ ] shut the gate"}\n{"text": "- [x] sweep"}\n',
+             "--csv": 'text\n"- [ ] feed the hens\n- [ ] shut the gate"\n- [x] sweep\n'}  # fmt: skip
+    for flag, records in forms.items():
+        assert (
+            llmkit("extract-tasks", flag, "--format", "todotxt", stdin=records).out == "Feed the hens\nShut the gate\n"
+        )
+
+
+def test_owner_keeps_one_persons_tasks():
+    note = "- [ ] @ines oil the lathe\n- [ ] @inesa sweep up\n- [ ] lock the yard\n"
+    (record,) = llmkit("extract-tasks", "--owner", "Ines", "--json", stdin=note).records
+    assert [(task["owner"], task["at"], task["confidence"]) for task in record["tasks"]] == [("ines", 1, 1)]
+    assert llmkit("extract-tasks", "--owner", "", stdin=note).fails(2, "no name")
+
+
+def test_a_meeting_in_markdown_is_grouped_by_owner_with_its_times():
+    said = ["Ada: I'll oil the lathe.", "Bo: I'll sweep the yard.", "Ada: I'll order the bolts."]
+    cues = "".join(f"\n00:0{n}:05.000 --> 00:0{n}:09.000\n{line}\n" for n, line in enumerate(said))
+    Path("call.vtt").write_text(f"WEBVTT\n{cues}")
+    feedback = "".join(f"+ {line.partition(': ')[2]}\n" for line in said)
+    assert llmkit("extract-tasks", "call.vtt", "--format", "markdown", "--feedback", feedback).out == (
+        "### Ada\n- [ ] Oil the lathe (00:00:05)\n- [ ] Order the bolts (00:02:05)\n\n"
+        "### Bo\n- [ ] Sweep the yard (00:01:05)\n"
+    )

@@ -121,7 +121,7 @@ def test_a_file_alone_teaches_extract_tasks_a_language(made_up_language):
     text = "# Farendo\n- Oda skal brin zo tarn kvindago\n"
     expected = Task("Brin zo tarn kvindago", "Oda skal brin zo tarn kvindago", "Oda", "kvindago", date(2026, 5, 15))
     assert ExtractTasks(today=date(2026, 5, 13)).run(Engine("absent.gguf"), text) == (expected,)
-    assert Phrasing.of("Mi skol brin").owner("Mi skol brin", "Speaker") == "Speaker"
+    assert Phrasing.of("Mi skol brin").directive("Mi skol brin").is_speakers
 
 
 def test_a_second_task_in_a_sentence_is_found_in_a_new_language(made_up_language):

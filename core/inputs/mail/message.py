@@ -103,7 +103,7 @@ def read_mail(data: bytes, name: str, encoding: str | None = None) -> Document:
     saved = SavedMail(data, name, tuple(assembly.excerpts), outer_encoding, lead)
     text = assembly.text.rstrip() + "\n"
     sections = tuple(replace(each, end=min(each.end, len(text))) for each in assembly.sections)
-    subject = " ".join(_header(message, "subject").encode(errors="surrogateescape").decode(errors="replace").split())
+    subject = " ".join(_readable(_header(message, "subject")).split())
     date, sender = _date(message), _sender(message)
     return Document(text, date, sender, name=name, sections=sections, subject=subject or None, saved=saved)
 
@@ -130,7 +130,7 @@ class _Assembly:
                 self.text += "\n"
             found = voices(item.text, author, date, forwards=forwards)
             for voice in found:
-                self._add_voice(item, voice)
+                self._add_voice(item, voice, _addressee(message) if voice.author == _sender(message) else None)
             # A forwarded mail goes on in the next part, after a picture.
             author, date, forwards = found[-1].author, found[-1].date, forwards and len(found) == 1
 
@@ -146,13 +146,13 @@ class _Assembly:
         elif is_inline_text(part):
             yield _body(self._reader.read(part))
 
-    def _add_voice(self, body: _Body, voice: Voice) -> None:
+    def _add_voice(self, body: _Body, voice: Voice, addressee: str | None) -> None:
         self._add_excerpt(body, *voice.introduction)
         start = len(self.text)
         for span in voice.spans:
             self._add_excerpt(body, *span)
         if self.text[start:].strip():
-            self.sections.append(Section(start, len(self.text), voice.author, voice.date))
+            self.sections.append(Section(start, len(self.text), voice.author, voice.date, addressee))
 
     def _add_excerpt(self, body: _Body, start: int, end: int) -> None:
         if not self.text:
@@ -192,10 +192,23 @@ def _date(message: EmailMessage) -> datetime.date | None:
     return None
 
 
+def _addressee(message: EmailMessage) -> str | None:
+    """The name of the only person to whom it was sent. A mailing list is none."""
+    with suppress(AttributeError, IndexError, ValueError):
+        (address,) = message["to"].addresses
+        if address.display_name and "list-id" not in message:
+            return _readable(address.display_name)
+    return None
+
+
+def _readable(header: str) -> str:
+    return str(header).encode(errors="surrogateescape").decode(errors="replace")
+
+
 def _sender(message: EmailMessage) -> str | None:
     with suppress(AttributeError, IndexError, ValueError):
         if name := message["from"].addresses[0].display_name:
-            return str(name).encode(errors="surrogateescape").decode(errors="replace")
+            return _readable(name)
     # Archives of mailing lists write "ann at example.org (Ann Lee)".
     raw = next((value for key, value in message.raw_items() if key.lower() == "from"), "")
     comment = re.search(r"\((.+)\)\s*$", raw)

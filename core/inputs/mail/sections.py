@@ -17,7 +17,10 @@ def read_sections(text: str, sections: Iterable[Section]) -> list[Passage]:
     for section in sections:
         for passage in read_markdown(text, (section.start, section.end), indented_code=False):
             kind = "fragment" if _is_fragment(passage) else passage.kind
-            passages.append(replace(passage, kind=kind, speaker=passage.speaker or section.author, date=section.date))
+            speaker = passage.speaker or section.author
+            passages.append(
+                replace(passage, kind=kind, speaker=speaker, date=section.date, addressee=section.addressee)
+            )
     return passages
 
 

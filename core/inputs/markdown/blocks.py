@@ -33,6 +33,8 @@ class Block(NamedTuple):
     spans: list[Span]
     """Each of its lines, or a row's cells, without the block's own marks."""
     columns: tuple[str, ...] = ()
+    level: int = 0
+    """Of a heading."""
 
 
 def blocks(text: str, *, indented_code: bool) -> Iterator[Block]:
@@ -57,7 +59,8 @@ def blocks(text: str, *, indented_code: bool) -> Iterator[Block]:
         elif token.type == "code_block" and _LIST_MARKER.match(token.content):  # A list that was pasted indented.
             yield Block("paragraph", list(_located(token.content, lines, starts, first, end)))
         elif token.type == "inline" and tokens[index - 1].type not in ("th_open", "td_open"):
-            yield Block(_kind(tokens, index), list(_located(token.content, lines, starts, first, end)))
+            kind, spans = _kind(tokens, index), list(_located(token.content, lines, starts, first, end))
+            yield Block(kind, spans, level=int(tokens[index - 1].tag[1]) if kind == "heading" else 0)
 
 
 @cache

@@ -29,6 +29,8 @@ def read_markdown(text: str, span: Span, *, indented_code: bool = True) -> list[
         if not written:
             continue
         found = [_row(block, written)] if block.kind == "row" else written_passages(written, block.kind, labels)
+        if block.level:
+            found = [replace(heading, level=block.level) for heading in found]
         passages += map(_as_preamble, found) if is_preamble else found
         if block.kind != "paragraph":
             speech.end_turn()
@@ -58,7 +60,7 @@ def _lines(text: str, block: Block, offset: int) -> Iterator[Line]:
 def _row(block: Block, cells: list[Line]) -> Passage:
     filled = [(column, cell) for column, cell in zip(block.columns, cells, strict=False) if cell.pieces]
     lines = tuple(replace(cell, gap="\n") for _, cell in filled)
-    return Passage(lines, "row", columns=tuple(column for column, _ in filled))
+    return Passage(lines, "row", columns=tuple(column for column, _ in filled), header=block.columns)
 
 
 def _as_preamble(passage: Passage) -> Passage:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 
 from llmkit.core.language import lexicon
@@ -18,10 +18,15 @@ class Due:
     parts: Mapping[str, str]
     """The groups of the language's pattern that matched. `[dates]` in en.toml says what each means."""
     language: Language
+    is_deadline: bool = False
+    """Whether a word such as "by" stands before it."""
 
 
-def find_due(text: str, language: Language) -> Due | None:
-    """A stated deadline comes before a mere mention, and "the notes from Monday" is neither."""
+def find_due(text: str, language: Language, *, is_deadline: bool = False) -> Due | None:
+    """A stated deadline comes before a mere mention, and "the notes from Monday" is neither.
+
+    `is_deadline` says that the text is one, as a cell under "Due" is.
+    """
     if not language.dates:
         language = lexicon.fallback()
     words = language.dates
@@ -31,8 +36,8 @@ def find_due(text: str, language: Language) -> Due | None:
         if words.before_other_date.search(before):
             continue
         due = Due(found[0], {name: part for name, part in found.groupdict().items() if part}, language)
-        if words.before_deadline.search(before):
-            return due
+        if is_deadline or words.before_deadline.search(before):
+            return replace(due, is_deadline=True)
         may_be_fraction = "numeric" in due.parts and not words.before_numeric.search(before)
         if not first_mention and not may_be_fraction:
             first_mention = due

@@ -1,20 +1,38 @@
 """What a sentence's own wording says: whether it asks for something, of whom, and in what imperative."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 
 from llmkit.core.language import lexicon
 from llmkit.core.language.language import Language
-from llmkit.core.language.spelling import capitalised, keys
+from llmkit.core.language.spelling import capitalised, keys, stem
 
 _HANDLE = re.compile(r"(?<!\S)@(?P<owner>\w[\w.-]*\w)")
 _TELLING_CHARACTERS = 20_000
+_STEM_LETTERS = 5
+_MOST_COURTESIES = 6
 
 
 def default_language(document: str) -> Language:
     """The language to assume for a sentence of this document that shows none."""
     language = lexicon.detect(keys(document[:_TELLING_CHARACTERS]))
     return language if language.tasks else lexicon.fallback()
+
+
+@dataclass(frozen=True)
+class Directive:
+    """A sentence that says who is to do what, taken apart."""
+
+    action: str
+    """The words after "please", "I need to" or "Ann will"."""
+    before: str = ""
+    """What precedes the lead-in, such as a condition or a date."""
+    name: str | None = None
+    is_speakers: bool = False
+    is_listeners: bool = False
+    is_bare: bool = False
+    """Whether it has no lead-in, and simply begins with its verb."""
 
 
 class Phrasing:
@@ -32,78 +50,115 @@ class Phrasing:
         return cls(lexicon.detect(re.findall(r"\w+", sentence.lower()), default))
 
     def is_pleasantry(self, text: str) -> bool:
-        """A set phrase counts as one request itself, so a second one is real."""
-        return bool(self.words.pleasantry.search(text)) and len(self.words.request.matches(text)) < 2
+        """Whether it is a set phrase, and asks for no work besides: "Thanks for the draft, and please sign it"."""
+        if not self.words.pleasantry.search(text):
+            return False
+        directive = self.directive(text)
+        return not (directive and self.is_work(directive.action) and not self.words.pleasantry.search(directive.action))
 
-    def forbids(self, text: str) -> bool:
-        return bool(self.words.prohibition.match(text))
+    def is_work(self, action: str) -> bool:
+        return bool(self.words.work.match(action))
+
+    def negations(self, text: str) -> int:
+        return sum(map(self._grammar.is_negation, keys(self.words.mock_negation.removed_from(text))))
 
     def calls_off(self, text: str) -> bool:
         """Whether it says that something is done or no longer wanted, and asks for nothing else."""
         if not self.words.calling_off.search(text):
             return False
-        return not self.words.request.search(self.words.calling_off.removed_from(text))
+        rest = self.words.calling_off.removed_from(text)
+        directive = self.directive(rest)
+        return not self.words.request.search(rest) and not (directive and not directive.is_bare)
 
     def without_calling_off(self, text: str) -> str:
         """What a sentence that calls something off is about."""
         return self.words.around_calling_off.removed_from(self.words.calling_off.removed_from(text))
 
     def content(self, text: str) -> set[str]:
-        """Its numbers, and the beginnings of its content words, so that an ending makes no difference."""
-        grammar = self._grammar
-        return {key if grammar.is_number(key) else key[:4] for key in keys(text) if not grammar.is_function_word(key)}
+        """Its numbers, and the beginnings of its content words, so that an ending makes little difference."""
+        return {self._stem(key) for key in keys(text) if not self._grammar.is_function_word(key)}
 
-    def imperative(self, text: str) -> str | None:
-        """The words after "please", "I need to" or "Ann will", which are an imperative as they stand."""
-        parts = self._lead_in(text)
-        if not parts or self.words.not_imperative.match(parts["action"]):
-            return None
-        return self.as_item(parts["action"])
+    def subject(self, text: str) -> set[str]:
+        """The part of its `content` that tells one task from another."""
+        telling = (key for key in keys(text) if key not in self.words.vague and not self._grammar.is_negation(key))
+        return self.content(" ".join(telling))
+
+    def details(self, text: str) -> set[str]:
+        """Its numbers, months and names. Tasks that differ in one of them are not the same."""
+        names = keys(" ".join(word for word in text.split()[1:] if word[0].isupper()))
+        exact = [key for key in keys(text) if self._grammar.is_number(key) or key in self._grammar.months]
+        return self.content(" ".join(key for key in (*names, *exact) if key not in self._grammar.days))
+
+    def directive(self, text: str) -> Directive | None:
+        """The first that names concrete work, since speakers often begin several times."""
+        found = list(self._directives(text))
+        return next((each for each in found if self.is_work(each.action)), found[0] if found else None)
+
+    def imperative(self, action: str) -> str | None:
+        """The action as a line of a list, if it is an imperative as it stands."""
+        if forbidding := self.words.forbidding.match(action):
+            return self.as_item(" ".join([*self.words.forbidding_words, action[forbidding.end() :]]))
+        return None if self.words.not_imperative.match(action) else self.as_item(action)
 
     def as_item(self, text: str) -> str:
         """As a line of a list: with a capital, and without a closing mark or thanks."""
-        bare = self.words.courtesy.removed_from(" ".join(text.split()).rstrip(" .,;:!?…"))
+        bare = " ".join(text.split())
+        for _ in range(_MOST_COURTESIES):
+            bare = bare.rstrip(" .,;:!?…")
+            ending = self.words.courtesy.search(bare)
+            if not ending or ending[0].strip().isupper():  # The "A" of "plan A" is no article.
+                break
+            bare = bare[: ending.start()]
         return capitalised(bare) if bare.partition(" ")[0].islower() else bare
 
-    def owner(self, text: str, speaker: str | None) -> str | None:
-        """Who is to do it, if the text says so. "I" is the speaker, where a label or a mail's header names one."""
-        parts = self._lead_in(text)
-        if not parts:
-            return self._tagged_owner(text)
-        if "self" in parts:
-            return speaker
-        if "named" in parts and self.words.passive.match(parts["action"]):
-            return None
-        return _name(parts).lstrip("@") or None
-
-    def _tagged_owner(self, text: str) -> str | None:
+    def tagged_owner(self, text: str) -> str | None:
         """The first "@kim" or "owner: Kim"."""
         tags = [found for found in (_HANDLE.search(text), self.words.assignee.search(text)) if found]
         return min(tags, key=lambda found: found.start())["owner"] if tags else None
 
-    def _lead_in(self, text: str) -> dict[str, str] | None:
-        """The groups that matched in the first true lead-in."""
-        for found in self.words.lead_in.matches(text):
-            parts = {name: part for name, part in found.groupdict().items() if part}
-            if not parts.get("action", "").strip() or not self._may_be_name(_name(parts)):
-                continue
-            if "minuted" not in parts or self._is_minuted(parts):
-                return parts
-        return None
-
-    def _may_be_name(self, name: str) -> bool:
+    def may_be_name(self, name: str) -> bool:
+        if self.words.team.fullmatch(name):
+            return not any(word in self._grammar.subjects for word in keys(name))
         grammar = self._grammar
         words = {word.lower() for word in name.split() if word not in self.words.name_links}
         others = (grammar.function_words, grammar.openers, grammar.days, self.words.not_names)
-        return all(words.isdisjoint(other) for other in others)
+        begins_with_verb = " " in name and self.is_work(name)  # "Tell Priya to pay"
+        return all(words.isdisjoint(other) for other in others) and not begins_with_verb
+
+    def _stem(self, key: str) -> str:
+        if self._grammar.is_number(key):
+            return key
+        return lexicon.anywhere().plural_endings.removed_from(stem(key))[:_STEM_LETTERS]
+
+    def _directives(self, text: str) -> Iterator[Directive]:
+        opening = self.words.before_imperative.match(text)
+        bare = text[opening.end() :] if opening else text
+        is_bare = self.is_work(bare) and not self.words.after_noun.match(bare) and not text.endswith("?")
+        for found in self.words.lead_in.matches(text):
+            parts = {name: part for name, part in found.groupdict().items() if part}
+            action, before = parts.get("action", "").strip(), text[: found.start()]
+            name = parts.get("addressed") or parts.get("named")
+            if name and not self.may_be_name(name):
+                if "named" in parts:
+                    continue
+                name = None
+            # In "I don't think we should ship it", the lead-in asks for nothing.
+            is_denied = self.negations(re.split(r"[,;:]", before)[-1]) > 0
+            is_denied = is_denied or bool(self.words.denial.search(found[0] + action.partition(" ")[0]))
+            if not action or is_denied or ("minuted" in parts and not self._is_minuted(parts)):
+                continue
+            if is_bare and found.start() > len(text) - len(bare):
+                break
+            if "named" in parts and self.words.passive.match(action):
+                name = None
+            yield Directive(action, before, name and name.lstrip("@"), "self" in parts, "you" in parts)
+            is_bare = False
+        if is_bare:
+            yield Directive(bare, is_bare=True)
 
     def _is_minuted(self, parts: Mapping[str, str]) -> bool:
         """Minutes say "Ann to send the notes". "Talk to Ann" and "Go to the bank" only look like that."""
         verb = parts["action"].split()[0]
-        if _name(parts).lower() in self.words.not_minuted:
+        if parts["named"].lower() in self.words.not_minuted:
             return False
         return verb.islower() and not self._grammar.is_function_word(verb)
-
-
-def _name(parts: Mapping[str, str]) -> str:
-    return parts.get("addressed") or parts.get("named") or ""

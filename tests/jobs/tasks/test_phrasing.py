@@ -1,24 +1,46 @@
 import pytest
 
 from llmkit.core.jobs.tasks.phrasing import Phrasing
+from llmkit.core.jobs.tasks.wording import stands_alone
 
 
 @pytest.mark.parametrize(
-    ("text", "imperative", "owner"),
+    ("text", "imperative", "name"),
     [
         ("Also remember to feed the cat.", "Feed the cat", None),
         ("Omar will book the room.", "Book the room", "Omar"),
         ("Lena, could you please check the logs?", "Check the logs", "Lena"),
         ("Ann and Bo to draft the plan", "Draft the plan", "Ann and Bo"),
-        ("OK, I'll call the bank.", "Call the bank", "Speaker"),
+        ("OK, I'll call the bank.", "Call the bank", None),
         ("If it rains, please close the roof.", "Close the roof", None),
-        ("Someone needs to order paper.", None, None),
         ("Since you will be away, please lock up.", "Lock up", None),
-        ("Talk to legal", None, None),
+        ("Talk to legal", "Talk to legal", None),
+        ("Tell Omar to move the van.", "Tell Omar to move the van", None),
+        ("We must not ship the blue ones.", "Do not ship the blue ones", None),
         ("Lunch will be served.", None, None),
-        ("Fix the build @kim", None, "kim"),
+        ("I will not see the builder.", None, None),
+        ("I don't think we should sell the boat.", None, None),
+        ("Test results are in.", None, None),
     ],
 )
-def test_the_imperative_and_the_owner_are_the_texts_own(text, imperative, owner):
+def test_the_imperative_and_the_name_are_the_texts_own(text, imperative, name):
     phrasing = Phrasing.of(text)
-    assert (phrasing.imperative(text), phrasing.owner(text, "Speaker")) == (imperative, owner)
+    directive = phrasing.directive(text)
+    assert (directive and phrasing.imperative(directive.action), directive and directive.name) == (imperative, name)
+
+
+@pytest.mark.parametrize(
+    ("wording", "expected"),
+    [
+        ("Call the bank", True),
+        ("Sign the form and post it", True),
+        ("Pay the rent this week", True),
+        ("Pay it", False),
+        ("Write a memo about it", False),
+        ("Sign this form", False),
+        ("Take a look at the issue", False),
+        ("Check", False),
+    ],
+)
+def test_a_wording_stands_alone_if_it_says_what_it_is_about(wording, expected):
+    assert stands_alone(wording, Phrasing.of("the")) == expected

@@ -1,0 +1,69 @@
+"""How likely a sentence is to hold a task: the signs in its wording and the model's answer, weighed together."""
+
+import math
+import tomllib
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+
+from llmkit.core.engine.engine import Engine
+from llmkit.core.jobs.few_shot import FewShot
+from llmkit.core.jobs.job import Steps
+from llmkit.core.jobs.tasks.candidates import Candidate
+from llmkit.core.jobs.tasks.feedback import Feedback
+from llmkit.core.jobs.tasks.question import Question, as_sentence, scale
+from llmkit.core.jobs.tasks.signs import Signs
+
+WEIGHTS_FILE = Path(__file__).with_name("weights.toml")
+QUESTIONS = {"writing": "task_or_not", "meeting": "assignment_or_not"}
+MODEL = "model"
+"""The name of the weight of the model's evidence."""
+# The log-odds of a task where no sign can be read, since the language has no words for them.
+_WITHOUT_SIGNS = {"writing": -0.3, "meeting": -1.5}
+
+
+@cache
+def weights() -> Mapping[str, Mapping[str, float]]:
+    return tomllib.loads(WEIGHTS_FILE.read_text(encoding="utf-8"))
+
+
+def is_ruled_out(candidate: Candidate) -> bool:
+    """Whether it is a greeting, a signature or a set phrase, or says that something need not be done."""
+    text, phrasing = candidate.tidy, candidate.phrasing
+    if not text or phrasing.is_pleasantry(text) or phrasing.calls_off(text):
+        return True
+    if candidate.passage.kind == "fragment":
+        return not candidate.directive
+    return bool(phrasing.words.greeting.fullmatch(text))
+
+
+class Judge:
+    def __init__(self, engine: Engine, feedback: Feedback, *, in_meeting: bool, least_confidence: float) -> None:
+        self._engine, self._feedback, self._least = engine, feedback, least_confidence
+        self._kind = "meeting" if in_meeting else "writing"
+        question = Question(QUESTIONS[self._kind])
+        prompt, (yes, no) = FewShot.load(question.name), question.answers
+        examples = [(text, yes) for text, _ in feedback.follow] + [(text, no) for text in feedback.avoid]
+        self._question = Question(question.name, "".join(prompt.example(*pair) for pair in examples) + feedback.advice)
+
+    def confidence(self, candidate: Candidate, signs: Signs) -> Steps[float]:
+        if candidate.marked == "done" or self._feedback.avoids(candidate.tidy):
+            return 0
+        if candidate.marked == "open" or self._feedback.follows(candidate.tidy):
+            return 1
+        if is_ruled_out(candidate):
+            return 0
+        weight = weights()[self._kind]
+        log_odds = sum(weight.get(name, 0) * value for name, value in signs.items())
+        if not candidate.phrasing.language.task_signs:
+            log_odds = _WITHOUT_SIGNS[self._kind]
+        answers = scale(self._engine, self._question.name)
+        # The model is spared only a sentence that its surest yes could not get listed, so a better one is asked more.
+        if _probability(log_odds + weight[MODEL] * answers.most_evidence) < self._least:
+            return 0
+        margin = yield from self._question.margin(as_sentence(candidate.tidy))
+        return min(_probability(log_odds + weight[MODEL] * answers.evidence(margin)), 0.99)
+
+
+def _probability(log_odds: float) -> float:
+    return 1 / (1 + math.exp(-log_odds))

@@ -1,0 +1,168 @@
+"""From the sentences that hold a task to the list that a reader gets, with what the rest of the document adds."""
+
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import date
+from functools import cached_property
+from itertools import accumulate
+
+from llmkit.core.engine.engine import Engine
+from llmkit.core.inputs.document import Document
+from llmkit.core.jobs.job import Steps, gather
+from llmkit.core.jobs.tasks import dates
+from llmkit.core.jobs.tasks.candidates import Candidate
+from llmkit.core.jobs.tasks.clarity import DOUBT, spoken_confidence
+from llmkit.core.jobs.tasks.feedback import Feedback
+from llmkit.core.jobs.tasks.owners import Owners
+from llmkit.core.jobs.tasks.signs import orderliness
+from llmkit.core.jobs.tasks.standing import Entry, Standing
+from llmkit.core.jobs.tasks.task import Task
+from llmkit.core.jobs.tasks.wording import context, wordings
+
+_ANSWER_SENTENCES = 2
+_CORRECTION_DISTANCE = 2
+
+
+class Minutes:
+    def __init__(
+        self,
+        engine: Engine,
+        document: Document,
+        found: Sequence[Candidate],
+        feedback: Feedback,
+        today: date | None,
+        *,
+        in_meeting: bool,
+    ) -> None:
+        self._document, self._found, self._feedback, self._today = document, found, feedback, today
+        self._engine, self._in_meeting = engine, in_meeting
+        self._strictness = orderliness(found) if in_meeting else 0
+        self._owners = Owners(engine, found)
+        self._standing = Standing(in_meeting=in_meeting)
+
+    def tasks(self, confidences: Mapping[int, float]) -> Steps[list[Task]]:
+        """`confidences` has the index of each sentence that holds a task."""
+        answers = {answer for index in confidences for answer in self._answers(index)}
+        own = [index for index in confidences if index not in answers]
+        stated = yield from gather(self._stated(index, confidences[index]) for index in own)
+        by_index = dict(zip(own, stated, strict=True))
+        for index, candidate in enumerate(self._found):
+            if not candidate.marked and self._corrects(index):
+                continue
+            if index in by_index:
+                for task in by_index[index]:
+                    self._standing.add(Entry(task, index, candidate.phrasing, candidate.marked == "open"))
+            elif candidate.phrasing.calls_off(candidate.tidy):
+                self._standing.call_off(candidate.tidy, index, candidate.phrasing)
+        return self._standing.tasks()
+
+    def _answers(self, index: int) -> list[int]:
+        """The sentences with which someone takes this task on, and which name no other: "Sure. I'll do it today."."""
+        if (reply := self._owners.agreeing(index)) is None:
+            return []
+        asked, answers = self._found[index], []
+        for later in range(reply, min(reply + _ANSWER_SENTENCES, len(self._found))):
+            answer = self._found[later]
+            action = answer.directive.action if answer.directive else answer.tidy
+            if due := dates.find_due(action, answer.phrasing.language):
+                action = action.replace(due.text, "")
+            is_same = answer.phrasing.subject(action.partition(" ")[2]) <= asked.phrasing.content(asked.tidy)
+            if answer.passage is not self._found[reply].passage or not is_same:
+                break
+            answers.append(later)
+        return answers
+
+    def _stated(self, index: int, confidence: float) -> Steps[list[Task]]:
+        candidate = self._found[index]
+        items = yield from wordings(candidate, context(self._found, index), self._feedback)
+        owner = yield from self._owners.owner(index)
+        tasks = []
+        for wording in items:
+            if wording and not self._feedback.avoids(wording):
+                task = replace(self._placed(wording, candidate, candidate.end), owner=owner, confidence=confidence)
+                task = self._dated(task, index, items)
+                final = yield from self._confidence(task, index)
+                tasks.append(replace(task, confidence=round(final, 2)))
+        return tasks
+
+    def _confidence(self, task: Task, index: int) -> Steps[float]:
+        """A writer's bare "please sign it" is still a task, while a meeting is full of such remarks."""
+        if task.confidence == 1:
+            return 1
+        if self._owners.is_refused(index):
+            return task.confidence * DOUBT
+        if not self._in_meeting:
+            return task.confidence
+        return (yield from spoken_confidence(self._engine, task, self._found[index], self._strictness))
+
+    def _placed(self, wording: str, candidate: Candidate, end: int) -> Task:
+        passage, start = candidate.passage, candidate.start
+        spans = tuple(passage.spans(start, end))
+        at: str | int | None = None
+        if (seconds := passage.time_at(start)) is not None:
+            at = f"{int(seconds) // 3600:02}:{int(seconds) // 60 % 60:02}:{int(seconds) % 60:02}"
+        elif spans:
+            at = bisect_right(self._line_starts, spans[0][0])
+        speaker = passage.speaker if self._in_meeting else None
+        return Task(wording, self._document.quote(passage, start, end), spans=spans, at=at, speaker=speaker)
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *accumulate(len(line) + 1 for line in self._document.text.split("\n"))]
+
+    def _dated(self, task: Task, index: int, items: list[str]) -> Task:
+        """The date that its taker names comes first, then its own, and then one that holds for its whole list."""
+        candidate = self._found[index]
+        language = candidate.phrasing.language
+        if day := candidate.passage.due:
+            return replace(task, due=day.isoformat(), due_date=day)
+        if candidate.row and (cell := candidate.row.due):
+            due = dates.find_due(cell, language, is_deadline=True)
+            return replace(task, due=cell, due_date=dates.due_date(due, self._day_of(candidate)) if due else None)
+        sources = [self._found[answer].text for answer in self._answers(index)]
+        if len(items) == 1:
+            sources.append(candidate.text)
+        else:
+            sources += [task.task, candidate.directive.before if candidate.directive else ""]
+            *others, last = (dates.find_due(item, language) for item in items)
+            if last and last.is_deadline and not any(others):
+                sources.append(items[-1])
+        for source in [*sources, candidate.head]:
+            if due := dates.find_due(source, language):
+                return self._with_due(task, due, candidate)
+        return task
+
+    def _with_due(self, task: Task, due: dates.Due, candidate: Candidate) -> Task:
+        """An earlier date in its wording is replaced too."""
+        old = dates.find_due(task.task, candidate.phrasing.language)
+        wording = task.task.replace(old.text, due.text) if old else task.task
+        return replace(task, task=wording, due=due.text, due_date=dates.due_date(due, self._day_of(candidate)))
+
+    def _day_of(self, candidate: Candidate) -> date:
+        return candidate.passage.date or self._today or date.today()
+
+    def _corrects(self, index: int) -> bool:
+        """If it only gives the task before it another day or owner, apply that: "Actually, make that Thursday"."""
+        candidate = self._found[index]
+        phrasing, directive = candidate.phrasing, candidate.directive
+        cue = phrasing.words.correction.match(candidate.tidy)
+        if not cue or not (entries := self._standing.latest(index - _CORRECTION_DISTANCE)):
+            return False
+        rest = phrasing.words.denied_date.removed_from(candidate.tidy[cue.end() :])
+        due = dates.find_due(rest, phrasing.language)
+        owner = directive and (candidate.passage.speaker if directive.is_speakers else directive.name)
+        rest = directive.action if directive and owner else rest
+        news = phrasing.subject(rest.replace(due.text, "") if due else rest)
+        if not (due or owner) or phrasing.negations(rest) or not news <= phrasing.content(entries[-1].task.task):
+            return False
+        for entry in entries:
+            first = self._found[entry.position]
+            if first.passage is candidate.passage:
+                longer = self._placed(entry.task.task, first, candidate.end)
+                entry.task = replace(entry.task, quote=longer.quote, spans=longer.spans, at=longer.at)
+            if due:
+                entry.task = self._with_due(entry.task, due, candidate)
+            if owner:
+                entry.task = replace(entry.task, owner=self._owners.full_name(owner))
+        return True

@@ -1,0 +1,113 @@
+"""Who is to do a task. An owner is always a name that the document itself has."""
+
+from collections.abc import Sequence
+
+from llmkit.core.engine.engine import Engine
+from llmkit.core.jobs.job import Steps
+from llmkit.core.jobs.tasks.candidates import Candidate
+from llmkit.core.jobs.tasks.question import Question, scale
+from llmkit.core.jobs.tasks.signs import reply_to
+from llmkit.core.language.spelling import keys
+
+_IS_PERSON = Question("person_or_not")
+
+
+def is_named(owner: str | None, name: str) -> bool:
+    """Whether `name` is whole words of the owner: "ann" of "Ann Lee", and of "Ann and Bo"."""
+    wanted = set(keys(name.replace("_", " ")))
+    return bool(wanted) and wanted <= set(keys((owner or "").replace("_", " ")))
+
+
+class Owners:
+    def __init__(self, engine: Engine, found: Sequence[Candidate]) -> None:
+        self._engine, self._found = engine, found
+        people = (name for each in found for name in (each.passage.speaker, each.passage.addressee))
+        self._people = list(dict.fromkeys(filter(None, people)))
+        self._greeted: dict[str | None, str] = {}
+        for candidate in found:
+            greeting = None if candidate.is_spoken else candidate.phrasing.words.greeting.match(candidate.tidy)
+            if greeting:
+                is_name = candidate.phrasing.may_be_name(greeting["name"])
+                self._greeted.setdefault(candidate.passage.speaker, greeting["name"] if is_name else "")
+
+    def agreeing(self, index: int) -> int | None:
+        """Where someone takes on what this sentence asks for."""
+        directive, reply = self._found[index].directive, reply_to(self._found, index)
+        if not directive or not directive.is_listeners or reply is None:
+            return None
+        answer = self._found[reply]
+        words = answer.phrasing.words
+        return reply if words.acceptance.match(answer.tidy) and not words.refusal.match(answer.tidy) else None
+
+    def is_refused(self, index: int) -> bool:
+        directive, reply = self._found[index].directive, reply_to(self._found, index)
+        if not directive or not directive.is_listeners or reply is None:
+            return False
+        return bool(self._found[reply].phrasing.words.refusal.match(self._found[reply].tidy))
+
+    def owner(self, index: int) -> Steps[str | None]:
+        candidate = self._found[index]
+        directive, passage = candidate.directive, candidate.passage
+        if candidate.row and candidate.row.owner:
+            return candidate.row.owner.lstrip("@")
+        if tagged := candidate.phrasing.tagged_owner(candidate.tidy):
+            return tagged
+        if directive and directive.name:
+            return (yield from self._person(directive.name, candidate))
+        if directive and directive.is_speakers:
+            return passage.speaker
+        if candidate.labelled_speaker and passage.kind == "item":
+            return candidate.labelled_speaker if candidate.marked else None
+        if candidate.head and (owner := self._head_owner(candidate)):
+            return owner
+        if not directive or not (directive.is_listeners or directive.is_bare):
+            return None
+        if self.is_refused(index):
+            return None
+        if name := self._addressed(index):
+            return (yield from self._person(name, candidate))
+        if (reply := self.agreeing(index)) is not None:
+            return self._found[reply].passage.speaker if self._is_commitment(index, reply) else None
+        name = self._greeted.get(passage.speaker, passage.addressee)
+        return self.full_name(name) if name else None
+
+    def full_name(self, name: str) -> str:
+        """As the speaker's label or the mail's header has it, if only one of them fits."""
+        fitting = [person for person in self._people if is_named(person, name)]
+        return fitting[0] if len(fitting) == 1 else name
+
+    def _is_commitment(self, index: int, reply: int) -> bool:
+        """A bare "yeah" after a statement only shows that someone is listening."""
+        promise = self._found[reply].directive
+        return "?" in self._found[index].text or bool(promise and promise.is_speakers) or len(self._people) == 2
+
+    def _head_owner(self, candidate: Candidate) -> str | None:
+        head, phrasing = candidate.head.strip(": "), candidate.phrasing
+        if candidate.head_owner:
+            return candidate.head_owner
+        # The head of a list stops where its action would begin: "Ann needs to:".
+        if not (directive := phrasing.directive(f"{head} _")):
+            return None
+        return candidate.passage.speaker if directive.is_speakers else directive.name
+
+    def _addressed(self, index: int) -> str | None:
+        """The name that is called in this sentence, or alone just before it."""
+        candidate, texts = self._found[index], [self._found[index].tidy]
+        before = self._found[index - 1] if index else None
+        if before and before.passage is candidate.passage and len(before.tidy.split()) <= 3:
+            texts.append(before.tidy)
+        for text in texts:
+            for called in candidate.phrasing.words.vocative.matches(text):
+                name = called["name"] or called["last"]
+                if candidate.phrasing.may_be_name(name) and not candidate.phrasing.is_work(name):
+                    return name
+        return None
+
+    def _person(self, name: str, candidate: Candidate) -> Steps[str | None]:
+        """Any word has a capital at the start of a sentence, so the model says whether it is someone's name."""
+        is_known = any(is_named(person, name) for person in self._people)
+        is_certain = is_known or candidate.marked or candidate.phrasing.words.team.fullmatch(name)
+        if is_certain or f"@{name}" in candidate.text or not candidate.phrasing.language.task_signs:
+            return self.full_name(name)
+        margin = yield from _IS_PERSON.margin(name)
+        return name if scale(self._engine, _IS_PERSON.name).evidence(margin) >= 0 else None

@@ -1,0 +1,120 @@
+"""Putting a task into words that stand alone. They are the document's own, but for a verb that the model may supply."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from llmkit.core.jobs.few_shot import FewShot
+from llmkit.core.jobs.job import Steps
+from llmkit.core.jobs.tasks import dates
+from llmkit.core.jobs.tasks.candidates import Candidate
+from llmkit.core.jobs.tasks.feedback import Feedback
+from llmkit.core.jobs.tasks.phrasing import Phrasing
+from llmkit.core.language.spelling import keys
+from llmkit.core.request import Completion
+from llmkit.core.sampling import Sampling
+
+_SHORT_WORDS = 16
+_LIST_ITEM_WORDS = 10
+_CONTEXT_WORDS = 60
+_CONTEXT_SENTENCES = 8
+_WORDING_TOKENS = 40
+
+
+def context(found: Sequence[Candidate], index: int) -> str:
+    """The words just before a sentence, without the short remarks with which listeners only agree."""
+    words: list[str] = []
+    for earlier in reversed(found[max(0, index - _CONTEXT_SENTENCES) : index]):
+        if len(words) < _CONTEXT_WORDS and earlier.phrasing.subject(earlier.tidy):
+            words[:0] = earlier.tidy.split()
+    return " ".join(words[-_CONTEXT_WORDS:])
+
+
+def stands_alone(wording: str, phrasing: Phrasing) -> bool:
+    """Whether it says what it is about. The "it" of "sign the form and post it" is no fault, since it says so first."""
+    if phrasing.is_borrowed:
+        return True
+    pointer = phrasing.words.pointer.search(wording)
+    after_verb = wording[: pointer.start() if pointer else None].partition(" ")[2]
+    if due := dates.find_due(after_verb, phrasing.language):
+        after_verb = after_verb.replace(due.text, "")
+    if pointer and not phrasing.words.new_clause.search(after_verb):
+        return False
+    telling = phrasing.subject(" ".join(key for key in keys(after_verb) if key not in phrasing.words.generic))
+    return len(telling) >= (2 if phrasing.words.demonstrative.search(after_verb) else 1)
+
+
+def wordings(candidate: Candidate, before: str, feedback: Feedback) -> Steps[list[str]]:
+    """One for each task in it. `before` is its `context`."""
+    phrasing = candidate.phrasing
+    if known := feedback.result_for(candidate.tidy):
+        return [known]
+    own = own_wording(candidate)
+    if candidate.marked and not feedback.remarks:
+        return [own or phrasing.as_item(candidate.tidy)]
+    if own and not feedback.remarks:
+        if len(items := _items(own, phrasing)) > 1:
+            return items
+        if stands_alone(own, phrasing) and _is_clean(own, candidate):
+            return [_with_condition(own, candidate)]
+    written = yield from _written(candidate, before, feedback)
+    is_worse = own and written and stands_alone(own, phrasing) and not stands_alone(written, phrasing)
+    if written and _rests_on(written, own, candidate, before) and (feedback.remarks or not is_worse):
+        return [_with_condition(written, candidate)]
+    return [_with_condition(own, candidate) if own else phrasing.as_item(candidate.tidy)]
+
+
+def own_wording(candidate: Candidate) -> str | None:
+    """The sentence's own imperative, up to where the speaker goes on to something else."""
+    if not (directive := candidate.directive):
+        return None
+    action, phrasing = directive.action, candidate.phrasing
+    for digression in phrasing.words.digression.matches(action) if not candidate.marked else ():
+        kept = action[: digression.start()]
+        if stands_alone(kept, phrasing) or (" " in kept and candidate.is_spoken):
+            action = kept
+            break
+    return phrasing.imperative(action)
+
+
+def _is_clean(own: str, candidate: Candidate) -> bool:
+    """Commas in speech are mostly where the speaker hesitated."""
+    return len(own.split()) <= _SHORT_WORDS and not (candidate.passage.kind == "speech" and "," in own)
+
+
+def _items(own: str, phrasing: Phrasing) -> list[str]:
+    """The tasks of "call the bank, book the van and pay the rent". "Do not" may hold for all, so that stays whole."""
+    cuts = phrasing.words.next_item.matches(own)
+    starts, ends = [0, *(cut.end() for cut in cuts)], [*(cut.start() for cut in cuts), len(own)]
+    items = [phrasing.as_item(own[start:end]) for start, end in zip(starts, ends, strict=True)]
+    are_whole = all(1 < len(item.split()) <= _LIST_ITEM_WORDS and stands_alone(item, phrasing) for item in items)
+    return items if are_whole and not phrasing.negations(own) else [own]
+
+
+def _with_condition(wording: str, candidate: Candidate) -> str:
+    words = candidate.phrasing.words
+    found = words.condition.match(candidate.tidy)
+    if not found or words.polite_condition.match(condition := found["condition"]):
+        return wording
+    if candidate.phrasing.subject(condition) <= candidate.phrasing.content(wording):
+        return wording
+    return f"{wording} {condition[0].lower()}{condition[1:]}"
+
+
+def _written(candidate: Candidate, before: str, feedback: Feedback) -> Steps[str | None]:
+    prompt = FewShot.load("task_wording")
+    examples = "".join(prompt.example(example, result) for example, result in feedback.follow if result)
+    shown = replace(prompt, guidance=examples + feedback.advice)
+    text = f"{before} [{candidate.tidy}]".lstrip()
+    replies: list[Completion] = yield [shown.request(text, sampling=Sampling(max_tokens=_WORDING_TOKENS, stop=["\n"]))]
+    return candidate.phrasing.as_item(replies[0].text) if replies[0].finish_reason in ("stop", "eos") else None
+
+
+def _rests_on(written: str, own: str | None, candidate: Candidate, before: str) -> bool:
+    """Every word must come from the text, but for a verb where the sentence has none. No negation may come or go."""
+    phrasing, text = candidate.phrasing, candidate.tidy
+    if bool(phrasing.negations(written)) != bool(phrasing.negations(own or text)):
+        return False
+    said, (verb, _, after_verb) = phrasing.content(text), written.partition(" ")
+    if own and not phrasing.content(verb) <= said:
+        return False
+    return bool(phrasing.content(written) & said) and phrasing.content(after_verb) <= said | phrasing.content(before)

@@ -1,0 +1,114 @@
+"""Whole memos, mails and meetings, on a real model."""
+
+from datetime import date
+
+import pytest
+
+from llmkit import ExtractTasks, read_document
+
+MONDAY = date(2026, 6, 1)
+
+
+def tasks(engine, text, **options):
+    return ExtractTasks(today=MONDAY, **options).run(engine, text)
+
+
+def briefly(found):
+    return [(task.task, task.owner, task.due_date and task.due_date.day) for task in found]
+
+
+def meeting(*cues):
+    return "WEBVTT\n" + "".join(
+        f"\n00:00:{5 * n:02}.000 --> 00:00:{5 * n + 5:02}.000\n{cue}\n" for n, cue in enumerate(cues)
+    )
+
+
+def mail(tmp_path, body):
+    head = "From: Ilse Brandt <ilse@example.org>\nTo: Raj Nair <raj@example.org>\nDate: Mon, 01 Jun 2026 09:00:00 +0000"
+    (tmp_path / "m.eml").write_text(f"{head}\nSubject: Garden\n\n{body}")
+    return read_document(tmp_path / "m.eml")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "I have to return the drill by Wednesday. No, sorry, make it Tuesday.",
+            [("Return the drill by Tuesday", None, 2)],
+        ),
+        (
+            "Two jobs for Thursday. First, clean the gutters. Second, order the skip.",
+            [("Clean the gutters", None, 4), ("Order the skip", None, 4)],
+        ),
+        (
+            "Raj needs to book the hall, print the flyers and pay the band by Friday.",
+            [("Book the hall", "Raj", 5), ("Print the flyers", "Raj", 5), ("Pay the band by Friday", "Raj", 5)],
+        ),
+        (
+            "I need to pay the May rent. I need to pay the gas bill. The gas bill is already paid.",
+            [("Pay the May rent", None, None)],
+        ),
+        (
+            "Please renew the lease. It rained all day. Remember to renew the lease by Friday.",
+            [("Renew the lease", None, 5)],
+        ),
+        ("Hello Raj, many thanks for returning the keys.", []),
+        ("If we had a bigger yard, I would plant a pear tree. I painted the shed yesterday.", []),
+    ],
+)
+def test_a_memo(able_engine, text, expected):
+    found = briefly(tasks(able_engine, text))
+    assert [each[1:] for each in found] == [each[1:] for each in expected]
+    assert all(ours[0].startswith(wanted[0]) for ours, wanted in zip(found, expected, strict=True))
+
+
+def test_it_is_replaced_by_what_it_means(able_engine):
+    (task,) = tasks(able_engine, "The parking permit runs out soon. I need to renew it.")
+    assert (task.task, task.quote) == ("Renew the parking permit", "I need to renew it.")
+
+
+def test_an_owner_is_a_person(able_engine):
+    found = tasks(able_engine, "Ask Raj to fix the gate. Visitors must sign the book.", unsure=True)
+    assert found and {task.owner for task in found} <= {None, "Raj"}
+
+
+def test_in_a_mail_i_is_the_sender_and_you_the_one_greeted(able_engine, tmp_path):
+    body = "Dear Raj,\n\nHope you are well. Could you order the mulch by Thursday? I will call the nursery.\n"
+    body += "\nCheers,\nIlse\n"
+    assert briefly(tasks(able_engine, mail(tmp_path, body))) == [
+        ("Order the mulch by Thursday", "Raj Nair", 4),
+        ("Call the nursery", "Ilse Brandt", None),
+    ]
+
+
+def test_a_mail_of_greetings_has_no_task(able_engine, tmp_path):
+    body = "Good morning Raj,\n\nThank you for fixing the gate.\n\nKind regards,\nIlse Brandt\nHead Gardener\n"
+    assert tasks(able_engine, mail(tmp_path, body), unsure=True) == ()
+
+
+def test_a_request_and_its_acceptance_are_one_task(able_engine):
+    text = meeting(
+        "Ilse: Let me share my screen. Can everyone hear me?",
+        "Ilse: Could you send the planting plan to the council?",
+        "Raj: Sure. I'll do that by Wednesday.",
+        "Mei: Let's move on to the next point.",
+    )
+    (task,) = tasks(able_engine, text)
+    assert briefly([task]) == [("Send the planting plan to the council", "Raj", 3)]
+    assert (task.at, task.speaker) == ("00:00:05", "Ilse") and 0.5 <= task.confidence < 1
+
+
+def test_a_refused_request_is_listed_only_as_unsure(able_engine):
+    text = meeting("Ilse: Could you send the planting plan to the council by Friday?", "Raj: Sorry, I can't.")
+    assert tasks(able_engine, text) == ()
+    assert [task.owner for task in tasks(able_engine, text, unsure=True)] == [None]
+
+
+def test_a_negation_in_an_earlier_cue_is_kept(able_engine):
+    text = meeting("Ilse: Raj, please do not", "Ilse: cut the old hedge before Friday.")
+    assert [task.task for task in tasks(able_engine, text, unsure=True)] == ["Do not cut the old hedge before Friday"]
+
+
+def test_a_task_without_any_known_wording_reaches_the_model(able_engine):
+    (task,) = tasks(able_engine, "Wir müssen noch die Rechnung bezahlen.", unsure=True)
+    assert "Rechnung" in task.task
