@@ -44,6 +44,11 @@ def find_due(text: str, language: Language, *, is_deadline: bool = False) -> Due
     return first_mention
 
 
+def without_due(text: str, language: Language) -> str:
+    due = find_due(text, language)
+    return text.replace(due.text, "") if due else text
+
+
 def due_date(due: Due, today: date) -> date | None:
     """None where the words name no single day, as "next week" and "3/4" do not."""
     parts = due.parts

@@ -65,8 +65,7 @@ class Minutes:
         for later in range(reply, min(reply + _ANSWER_SENTENCES, len(self._found))):
             answer = self._found[later]
             action = answer.directive.action if answer.directive else answer.tidy
-            if due := dates.find_due(action, answer.phrasing.language):
-                action = action.replace(due.text, "")
+            action = dates.without_due(action, answer.phrasing.language)
             is_same = answer.phrasing.subject(action.partition(" ")[2]) <= asked.phrasing.content(asked.tidy)
             if answer.passage is not self._found[reply].passage or not is_same:
                 break

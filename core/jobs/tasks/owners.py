@@ -32,16 +32,14 @@ class Owners:
 
     def agreeing(self, index: int) -> int | None:
         """Where someone takes on what this sentence asks for."""
-        directive, reply = self._found[index].directive, reply_to(self._found, index)
-        if not directive or not directive.is_listeners or reply is None:
+        if (reply := self._reply_to_request(index)) is None:
             return None
         answer = self._found[reply]
         words = answer.phrasing.words
         return reply if words.acceptance.match(answer.tidy) and not words.refusal.match(answer.tidy) else None
 
     def is_refused(self, index: int) -> bool:
-        directive, reply = self._found[index].directive, reply_to(self._found, index)
-        if not directive or not directive.is_listeners or reply is None:
+        if (reply := self._reply_to_request(index)) is None:
             return False
         return bool(self._found[reply].phrasing.words.refusal.match(self._found[reply].tidy))
 
@@ -75,6 +73,11 @@ class Owners:
         """As the speaker's label or the mail's header has it, if only one of them fits."""
         fitting = [person for person in self._people if is_named(person, name)]
         return fitting[0] if len(fitting) == 1 else name
+
+    def _reply_to_request(self, index: int) -> int | None:
+        """Where another speaker answers, if this sentence asks something of its listeners."""
+        directive = self._found[index].directive
+        return reply_to(self._found, index) if directive and directive.is_listeners else None
 
     def _is_commitment(self, index: int, reply: int) -> bool:
         """A bare "yeah" after a statement only shows that someone is listening."""

@@ -1,7 +1,6 @@
 """Putting a task into words that stand alone. They are the document's own, but for a verb that the model may supply."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from llmkit.core.jobs.few_shot import FewShot
 from llmkit.core.jobs.job import Steps
@@ -35,8 +34,7 @@ def stands_alone(wording: str, phrasing: Phrasing) -> bool:
         return True
     pointer = phrasing.words.pointer.search(wording)
     after_verb = wording[: pointer.start() if pointer else None].partition(" ")[2]
-    if due := dates.find_due(after_verb, phrasing.language):
-        after_verb = after_verb.replace(due.text, "")
+    after_verb = dates.without_due(after_verb, phrasing.language)
     if pointer and not phrasing.words.new_clause.search(after_verb):
         return False
     telling = phrasing.subject(" ".join(key for key in keys(after_verb) if key not in phrasing.words.generic))
@@ -103,7 +101,7 @@ def _with_condition(wording: str, candidate: Candidate) -> str:
 def _written(candidate: Candidate, before: str, feedback: Feedback) -> Steps[str | None]:
     prompt = FewShot.load("task_wording")
     examples = "".join(prompt.example(example, result) for example, result in feedback.follow if result)
-    shown = replace(prompt, guidance=examples + feedback.advice)
+    shown = prompt.guided(examples + feedback.advice)
     text = f"{before} [{candidate.tidy}]".lstrip()
     replies: list[Completion] = yield [shown.request(text, sampling=Sampling(max_tokens=_WORDING_TOKENS, stop=["\n"]))]
     return candidate.phrasing.as_item(replies[0].text) if replies[0].finish_reason in ("stop", "eos") else None
