@@ -113,6 +113,18 @@ class Engine:
         """The same for the embedding model. None if the engine was told to use none."""
         return self._locate(self._embedding_name) if self._embedding_name else None
 
+    def optional_embedding_model(self) -> StoredModel | None:
+        """For a job that can do without it. If it cannot be had, that is said once."""
+
+        def find() -> list[StoredModel | None]:
+            try:
+                return [self.find_embedding_model()]
+            except ModelError as error:
+                log.warning("going on without the embedding model, which is less exact: %s", error)
+                return [None]
+
+        return self.once("embedding model", find)[0]
+
     def locate_embedding_model(self) -> StoredModel:
         if not (model := self.find_embedding_model()):
             raise ModelError("there is no embedding model; name one, such as minilm")

@@ -51,11 +51,13 @@ class Scoring:
         self._paths = [_walk(root, tokens) for tokens in continuations]
         self.branches: list[TokenSequence] = []
         # In reverse order a continuation comes before its own prefixes, and beside those that it shares most with.
-        for index in sorted(range(len(continuations)), key=lambda index: list(continuations[index]), reverse=True):
+        # Its last token is only looked up, so it has no say in the order.
+        computed = [list(tokens[:-1]) for tokens in continuations]
+        for index in sorted(range(len(computed)), key=lambda index: computed[index], reverse=True):
             if nodes := [node for node in self._paths[index][:-1] if not node.claimed]:
                 for node in nodes:
                     node.claimed = True
-                tokens = [*prompt.tokens, *continuations[index][:-1]]
+                tokens = [*prompt.tokens, *computed[index]]
                 self.branches.append(_Branch(tokens, nodes, context_size, prompt))
 
     def scores(self) -> list[Score]:

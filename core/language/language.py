@@ -192,6 +192,8 @@ class Tasks(Section):
     vocative: Pattern = NO_PATTERN
     greeting: Pattern = NO_PATTERN
     not_imperative: Pattern = NO_PATTERN
+    progressive: Pattern = NO_PATTERN
+    lost_endings: tuple[str, ...] = ()
     forbidding: Pattern = NO_PATTERN
     forbidding_words: tuple[str, ...] = ()
     denial: Pattern = NO_PATTERN
@@ -207,6 +209,7 @@ class Tasks(Section):
     demonstrative: Pattern = NO_PATTERN
     vague: Words = NO_WORDS
     generic: Words = NO_WORDS
+    those_present: Words = NO_WORDS
     on_the_spot: Pattern = NO_PATTERN
     next_task: Pattern = NO_PATTERN
     next_item: Pattern = NO_PATTERN

@@ -7,7 +7,6 @@ from itertools import zip_longest
 import numpy as np
 
 from llmkit.core.engine.engine import Engine
-from llmkit.core.errors import ModelError
 from llmkit.core.jobs.choices.asking import Asker, Evidence
 from llmkit.core.jobs.choices.question import FEW_CHOICES, Prompting, Question
 from llmkit.core.jobs.choices.similarity import Similarity
@@ -15,7 +14,6 @@ from llmkit.core.jobs.choices.teaching import Lesson, is_unsure, learn
 from llmkit.core.jobs.few_shot import cutter
 from llmkit.core.jobs.job import Steps, gather
 from llmkit.core.learning.calibration import log_softmax
-from llmkit.core.notices import log
 from llmkit.core.request import EmbedRequest, Vector
 
 _PIECE_TOKENS = 1024
@@ -32,7 +30,7 @@ class Judge:
         self._shown: Sequence[tuple[str, str]] = ()
         self._similarity: Similarity | None = None
         self.lesson: Lesson | None = None
-        if not (examples or question.has_meaningful_labels) or not _has_embedding_model(engine):
+        if not (examples or question.has_meaningful_labels) or not engine.optional_embedding_model():
             self._shown = _taking_turns(examples)[:_SHOWN_EXAMPLES]
         elif examples:
             self.lesson = learn(engine, question, examples, lambda: self._asker)
@@ -75,14 +73,6 @@ class Judge:
             sum(part.prompt_tokens for part in parts),
             sum(part.cached_tokens for part in parts),
         )
-
-
-def _has_embedding_model(engine: Engine) -> bool:
-    try:
-        return engine.find_embedding_model() is not None
-    except ModelError as error:
-        log.warning("going on without the embedding model, which is less exact: %s", error)
-        return False
 
 
 def _taking_turns(examples: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:

@@ -22,7 +22,7 @@ def drop(words: list[Word], start: int, end: int, reason: Reason, language: Lang
         was_between_commas = reason == "filler" and before.mark == gone[-1].mark == ","
         if ends or not after:
             before.set_mark(gone[-1].mark if gone[-1].ends_sentence else "")
-        elif was_between_commas and not _needs_comma(words, start, lexicon.grammar(language)):
+        elif was_between_commas and not needs_comma(words, start, lexicon.grammar(language)):
             before.set_mark("")
     if after:
         after.hesitated = reason == "filler" or gone[0].hesitated
@@ -31,8 +31,8 @@ def drop(words: list[Word], start: int, end: int, reason: Reason, language: Lang
     _keep_brackets(gone, before, after)
 
 
-def _needs_comma(words: list[Word], at: int, grammar: Grammar) -> bool:
-    """Whether one of the commas that a transcriber put around a filler belongs to the sentence as well."""
+def needs_comma(words: list[Word], at: int, grammar: Grammar) -> bool:
+    """Whether a comma before `words[at]`, where the speaker paused, belongs to the sentence as well."""
     before, after = words[at - 1], words[at]
     if before.key in grammar.openers or (grammar.is_number(before.key) and grammar.is_number(after.key)):
         return True

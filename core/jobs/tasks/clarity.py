@@ -5,23 +5,28 @@ import math
 from llmkit.core.engine.engine import Engine
 from llmkit.core.jobs.job import Steps
 from llmkit.core.jobs.tasks.candidates import Candidate
+from llmkit.core.jobs.tasks.phrasing import Phrasing
 from llmkit.core.jobs.tasks.question import Question, scale
 from llmkit.core.jobs.tasks.task import Task
 from llmkit.core.jobs.tasks.wording import own_wording, stands_alone
+from llmkit.core.language.spelling import keys
 
 DOUBT = 0.45
 """The factor for a task that must not be among the likely ones."""
 _IS_CLEAR = Question("clear_or_not")
 _LONGEST_WORDS = 24
 _MOST_COMMAS = 2
-# Log-odds that are taken off: for what nobody took on and no day was set for, and at the least for rough wording.
-_UNCLAIMED, _ROUGH = 0.8, 0.8
+_MOST_VAGUE_SHARE = 0.25
+_ROUGH = 0.8  # The log-odds that rough wording costs at the least.
+# The log-odds that a wording is clear: to begin with, for each unit of the model's evidence, and for each flaw.
+_CLEAR, _PER_EVIDENCE, _PER_FLAW = 0.8, 0.5, -0.7
 
 
 def spoken_confidence(engine: Engine, task: Task, candidate: Candidate, strictness: float) -> Steps[float]:
     """The task's confidence, lowered as far as its wording would leave a reader guessing.
 
-    `strictness` is from 0 to 1. It is low in lively talk, where most real assignments are roughly worded too.
+    `strictness` is from 0 to 1. It is low in lively talk, where most real assignments are roughly worded too. Wording
+    makes a task unsure and no less than that, so that `--all` still lists it.
     """
     phrasing, least = candidate.phrasing, task.confidence * DOUBT
     if phrasing.is_borrowed:
@@ -30,20 +35,13 @@ def spoken_confidence(engine: Engine, task: Task, candidate: Candidate, strictne
     if is_on_the_spot or not phrasing.subject(task.task.partition(" ")[2]):
         return least
     if not _is_a_list_line(task, candidate):
-        return strictness * least + (1 - strictness) * _lowered(task.confidence, _ROUGH)
+        odds = task.confidence / (1 - task.confidence) * math.exp(-_ROUGH)
+        return strictness * least + (1 - strictness) * max(odds / (1 + odds), least)
     if not strictness:
         return task.confidence
-    margin = yield from _IS_CLEAR.margin(task.task)
-    doubt = max(-scale(engine, _IS_CLEAR.name).evidence(margin), 0)
-    if not task.owner and not task.due:
-        doubt += _UNCLAIMED
-    return _lowered(task.confidence, strictness * doubt)
-
-
-def _lowered(confidence: float, log_odds: float) -> float:
-    """Wording makes a task unsure and no less than that, so that `--all` still lists it."""
-    odds = confidence / (1 - confidence) * math.exp(-log_odds)
-    return max(odds / (1 + odds), confidence * DOUBT)
+    evidence = scale(engine, _IS_CLEAR.name).evidence((yield from _IS_CLEAR.margin(task.task)))
+    clear = 1 / (1 + math.exp(-(_CLEAR + _PER_EVIDENCE * evidence + _PER_FLAW * _flaws(task, phrasing))))
+    return task.confidence * (1 - strictness * (1 - max(clear, DOUBT)))
 
 
 def _is_a_list_line(task: Task, candidate: Candidate) -> bool:
@@ -55,3 +53,18 @@ def _is_a_list_line(task: Task, candidate: Candidate) -> bool:
     if len(wording.split()) > _LONGEST_WORDS or wording.count(",") > _MOST_COMMAS:
         return False
     return bool(phrasing.imperative(wording)) and stands_alone(wording, phrasing)
+
+
+def _flaws(task: Task, phrasing: Phrasing) -> int:
+    words = keys(task.task)
+    return sum(
+        [
+            "," in task.task,
+            bool(phrasing.words.demonstrative.search(task.task)),
+            not phrasing.words.those_present.isdisjoint(words),
+            not phrasing.is_work(task.task),
+            sum(word in phrasing.words.vague for word in words[1:]) > _MOST_VAGUE_SHARE * len(words),
+            not (task.due or phrasing.details(task.task)),
+            not (task.due or task.owner),
+        ]
+    )

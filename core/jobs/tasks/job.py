@@ -19,6 +19,8 @@ LIKELY, POSSIBLE = 0.5, 0.2
 
 
 class ExtractTasks(Job[tuple[Task, ...]]):
+    uses_embedding_model = True
+
     def __init__(
         self, *, feedback: str = "", today: date | None = None, owner: str | None = None, unsure: bool = False
     ) -> None:

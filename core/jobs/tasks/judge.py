@@ -1,4 +1,4 @@
-"""How likely a sentence is to hold a task: the signs in its wording and the model's answer, weighed together."""
+"""How likely a sentence is to hold a task: its signs, what it resembles and the model's answer, weighed together."""
 
 import math
 import tomllib
@@ -9,6 +9,7 @@ from pathlib import Path
 from llmkit.core.engine.engine import Engine
 from llmkit.core.jobs.few_shot import FewShot
 from llmkit.core.jobs.job import Steps
+from llmkit.core.jobs.tasks import resemblance
 from llmkit.core.jobs.tasks.candidates import Candidate
 from llmkit.core.jobs.tasks.feedback import Feedback
 from llmkit.core.jobs.tasks.question import Question, as_sentence, scale
@@ -16,8 +17,10 @@ from llmkit.core.jobs.tasks.signs import Signs
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.toml")
 QUESTIONS = {"writing": "task_or_not", "meeting": "assignment_or_not"}
-MODEL = "model"
-"""The name of the weight of the model's evidence."""
+MODEL, PHRASES, MEANING = "model", "phrases", "meaning"
+"""The names of the weights of the model's evidence and of the two scores for resemblance."""
+WITH_MEANING = "meeting_with_meaning"
+"""The weights for a meeting where the embedding model is at hand."""
 # The log-odds of a task where no sign can be read, since the language has no words for them.
 _WITHOUT_SIGNS = {"writing": -0.3, "meeting": -1.5}
 
@@ -53,7 +56,13 @@ class Judge:
             return 1
         if is_ruled_out(candidate):
             return 0
-        weight = weights()[self._kind]
+        table = self._kind
+        if self._kind == "meeting" and candidate.phrasing.language.task_signs:
+            signs = signs | {PHRASES: resemblance.phrase_score(candidate.tidy, candidate.phrasing)}
+            if resemblance.can_score_meaning(self._engine):
+                signs[MEANING] = yield from resemblance.meaning_score(candidate.tidy)
+                table = WITH_MEANING
+        weight = weights()[table]
         log_odds = sum(weight.get(name, 0) * value for name, value in signs.items())
         if not candidate.phrasing.language.task_signs:
             log_odds = _WITHOUT_SIGNS[self._kind]

@@ -22,6 +22,7 @@ from llmkit.core.jobs.tasks.wording import context, wordings
 
 _ANSWER_SENTENCES = 2
 _CORRECTION_DISTANCE = 2
+_LONGEST_QUOTE = 400
 
 
 class Minutes:
@@ -79,11 +80,19 @@ class Minutes:
         tasks = []
         for wording in items:
             if wording and not self._feedback.avoids(wording):
-                task = replace(self._placed(wording, candidate, candidate.end), owner=owner, confidence=confidence)
+                placed = self._placed(wording, self._first_quoted(wording, index), candidate.end)
+                task = replace(placed, owner=owner, confidence=confidence)
                 task = self._dated(task, index, items)
                 final = yield from self._confidence(task, index)
                 tasks.append(replace(task, confidence=round(final, 2)))
         return tasks
+
+    def _first_quoted(self, wording: str, index: int) -> Candidate:
+        """The quote takes in the speaker's sentence before, if the wording has words from there."""
+        candidate, before = self._found[index], self._found[max(index - 1, 0)]
+        borrowed = candidate.phrasing.subject(wording.partition(" ")[2]) - candidate.phrasing.content(candidate.tidy)
+        is_near = before.passage is candidate.passage and candidate.end - before.start <= _LONGEST_QUOTE
+        return before if self._in_meeting and is_near and borrowed & before.phrasing.content(before.tidy) else candidate
 
     def _confidence(self, task: Task, index: int) -> Steps[float]:
         """A writer's bare "please sign it" is still a task, while a meeting is full of such remarks."""

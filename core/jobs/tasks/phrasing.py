@@ -98,6 +98,10 @@ class Phrasing:
         """The action as a line of a list, if it is an imperative as it stands."""
         if forbidding := self.words.forbidding.match(action):
             return self.as_item(" ".join([*self.words.forbidding_words, action[forbidding.end() :]]))
+        if progressive := self.words.progressive.match(action):
+            stem, rest = progressive["stem"], action[progressive.end() :]
+            verbs = [stem, *(stem + ending for ending in self.words.lost_endings), stem[:-1]]  # "submitting"
+            action = next((verb + rest for verb in verbs if self.is_work(verb + rest)), action)
         return None if self.words.not_imperative.match(action) else self.as_item(action)
 
     def as_item(self, text: str) -> str:

@@ -2,17 +2,21 @@
 
 from collections.abc import Sequence
 
+from llmkit.core.inputs.edits import applied
+from llmkit.core.jobs.cleanup.dropping import needs_comma
+from llmkit.core.jobs.cleanup.words import changes, split_words
 from llmkit.core.jobs.few_shot import FewShot
 from llmkit.core.jobs.job import Steps
 from llmkit.core.jobs.tasks import dates
 from llmkit.core.jobs.tasks.candidates import Candidate
 from llmkit.core.jobs.tasks.feedback import Feedback
 from llmkit.core.jobs.tasks.phrasing import Phrasing
+from llmkit.core.language import lexicon
 from llmkit.core.language.spelling import keys
 from llmkit.core.request import Completion
 from llmkit.core.sampling import Sampling
 
-_SHORT_WORDS = 16
+_SHORT_WORDS, _SHORT_SPOKEN_WORDS = 16, 10
 _LIST_ITEM_WORDS = 10
 _CONTEXT_WORDS = 60
 _CONTEXT_SENTENCES = 8
@@ -71,12 +75,23 @@ def own_wording(candidate: Candidate) -> str | None:
         if stands_alone(kept, phrasing) or (" " in kept and candidate.is_spoken):
             action = kept
             break
-    return phrasing.imperative(action)
+    return phrasing.imperative(_without_pauses(action, phrasing) if candidate.passage.kind == "speech" else action)
 
 
 def _is_clean(own: str, candidate: Candidate) -> bool:
+    """What is said at length, or with a pause in it, is seldom worded as a writer would."""
+    if candidate.passage.kind != "speech":
+        return len(own.split()) <= _SHORT_WORDS
+    return len(own.split()) <= _SHORT_SPOKEN_WORDS and own[1:] in candidate.tidy and "," not in own
+
+
+def _without_pauses(action: str, phrasing: Phrasing) -> str:
     """Commas in speech are mostly where the speaker hesitated."""
-    return len(own.split()) <= _SHORT_WORDS and not (candidate.passage.kind == "speech" and "," in own)
+    words = split_words(action)
+    for at, word in enumerate(words[:-1], 1):
+        if word.mark == "," and (at == 1 or not needs_comma(words, at, lexicon.grammar(phrasing.language))):
+            word.set_mark("")
+    return applied(action, changes(action, words))
 
 
 def _items(own: str, phrasing: Phrasing) -> list[str]:
@@ -108,11 +123,17 @@ def _written(candidate: Candidate, before: str, feedback: Feedback) -> Steps[str
 
 
 def _rests_on(written: str, own: str | None, candidate: Candidate, before: str) -> bool:
-    """Every word must come from the text, but for a verb where the sentence has none. No negation may come or go."""
+    """Every word must come from the text, but for a verb where the sentence has no telling one.
+
+    No negation may come or go, and what is made of speech must be an imperative.
+    """
     phrasing, text = candidate.phrasing, candidate.tidy
     if bool(phrasing.negations(written)) != bool(phrasing.negations(own or text)):
         return False
     said, (verb, _, after_verb) = phrasing.content(text), written.partition(" ")
-    if own and not phrasing.content(verb) <= said:
+    has_verb = own is not None and bool(phrasing.subject(own.partition(" ")[0]))
+    if candidate.is_spoken and not phrasing.is_borrowed and not phrasing.imperative(written):
+        return False
+    if has_verb and not phrasing.content(verb) <= said:
         return False
     return bool(phrasing.content(written) & said) and phrasing.content(after_verb) <= said | phrasing.content(before)

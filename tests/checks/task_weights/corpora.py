@@ -23,6 +23,8 @@ class Labelled:
     """For each action item, the spans of the text that state it."""
     doubtful: list
     """Spans that may count as either."""
+    talk: list | None = None
+    """Where only some sentences were labelled: the spans of those that hold no task."""
 
 
 def zoom(folder):
@@ -33,8 +35,17 @@ def zoom(folder):
         yield Labelled(row["meeting"], document, row["actions"], row["doubtful"])
 
 
+def zoom_in_part(folder):
+    """More calls, of which a language model labelled only the sentences that looked most like tasks, by their start."""
+    for line in Path(__file__).with_name("zoom_in_part.jsonl").read_text().splitlines():
+        row = json.loads(line)
+        document = read_document(Path(folder, row["meeting"], "transcript.vtt"))
+        actions, talk = [[(at, at + 1)] for at in row["actions"]], [(at, at + 1) for at in row["talk"]]
+        yield Labelled(row["meeting"], document, actions, [], talk)
+
+
 def sentences(path):
-    """`Yes` or `No`, a tab and a sentence, as in the Email Intent Data Set and notes.tsv (model-labelled)."""
+    """`Yes` or `No`, a tab and a sentence, as in the Email Intent Data Set. A model wrote notes.tsv and remarks.tsv."""
     for number, line in enumerate(Path(path).read_text(errors="replace").splitlines()):
         label, _, text = line.partition("\t")
         yield Labelled(str(number), Document(text), [[(0, len(text))]] if label == "Yes" else [], [])

@@ -1,24 +1,23 @@
-"""Fits the weights of `extract-tasks`, and writes them to core/jobs/tasks/weights.toml.
+"""Fits the weights of `extract-tasks`, and writes them to weights.toml and resemblance.toml in core/jobs/tasks.
 
     python tests/checks/task_weights/fit.py ZOOM_FOLDER AMI_FOLDER MAIL_FILE [MODEL]
 
-First a logistic regression weighs the signs on every sentence. The model is slow, so it is asked only about a sample of
-the likelier sentences, on which a second regression weighs its evidence against the signs. corpora.py names the data.
+First the classifiers of resemblance are fitted, and then a logistic regression weighs their scores and the signs on every
+sentence. The model is slow, so it is asked only about a sample of the likelier sentences, on which a second regression
+weighs its evidence against the rest. corpora.py names the data.
 """
 
 import random
-import shelve
 import sys
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 import corpora
 import numpy as np
+import resembling
+from fitting import margins, regression
 
 from llmkit import Engine
-from llmkit.core.jobs.few_shot import FewShot
-from llmkit.core.jobs.job import gather, run_steps
 from llmkit.core.jobs.tasks import judge
 from llmkit.core.jobs.tasks.candidates import candidates
 from llmkit.core.jobs.tasks.question import Question, as_sentence, scale
@@ -27,7 +26,15 @@ from llmkit.core.learning.memory import digest
 
 # How much a sentence with a task and one without count. AMI's summaries leave out most small tasks, so there a
 # sentence without a label is a weak no. The notes are few, and stand for half of what people write.
-COUNTS = {"zoom": (1, 1), "ami": (2.4, 0.5), "excerpt": (1, 0.5), "mail": (1, 1), "notes": (10, 10)}
+COUNTS = {
+    "zoom": (1, 1),
+    "zoom_in_part": (1, 1),
+    "ami": (2.4, 0.5),
+    "excerpt": (1, 0.5),
+    "remarks": (1.5, 1.5),
+    "mail": (1, 1),
+    "notes": (10, 10),
+}
 ASKED = {"zoom": 150, "ami": 250, "mail": 200, "notes": 100}
 LEAST_ASKED = {"meeting": 0.15, "writing": 0.03}
 EXCERPT_SENTENCES = 12
@@ -36,9 +43,15 @@ EXCERPT_SENTENCES = 12
 @dataclass
 class Row:
     corpus: str
-    text: str
+    meeting: str
+    tidy: str
     signs: dict
     is_task: bool
+
+    @property
+    def group(self):
+        """An AMI team's meetings share their speakers, and differ in the last letter of their names."""
+        return self.meeting[:-1] if self.meeting[:-1] in corpora.AMI_TEAMS else self.meeting
 
     @property
     def count(self):
@@ -48,8 +61,11 @@ class Row:
 def rows(corpus, labelled, found, *, in_meeting):
     for candidate, shown in zip(found, signs(found, in_meeting=in_meeting), strict=True):
         is_task = any(overlaps(candidate, spans) for spans in labelled.actions)
-        if not judge.is_ruled_out(candidate) and (is_task or not overlaps(candidate, labelled.doubtful)):
-            yield Row(corpus, as_sentence(candidate.tidy), shown, is_task)
+        is_talk = (
+            not overlaps(candidate, labelled.doubtful) if labelled.talk is None else overlaps(candidate, labelled.talk)
+        )
+        if (is_task or is_talk) and not judge.is_ruled_out(candidate):
+            yield Row(corpus, labelled.name, candidate.tidy, shown, is_task)
 
 
 def overlaps(candidate, spans):
@@ -62,6 +78,8 @@ def meeting_rows(corpus, meetings):
     for meeting in meetings:
         found = list(candidates(meeting.document.passages))
         yield from rows(corpus, meeting, found, in_meeting=True)
+        if meeting.talk is not None:
+            continue
         parts = [found[start : start + EXCERPT_SENTENCES] for start in range(0, len(found), EXCERPT_SENTENCES)]
         excerpts = [list(rows("excerpt", meeting, part, in_meeting=True)) for part in parts]
         with_task = [each for each in excerpts if any(row.is_task for row in each)][-3:]
@@ -77,38 +95,19 @@ def written_rows(corpus, path):
             yield from rows(corpus, sentence, found, in_meeting=False)
 
 
-def regression(features, rows, penalty):
-    """Logistic regression by Newton's method, with a penalty on the squares of the weights."""
-    labels, counts = np.array([row.is_task for row in rows]), np.array([row.count for row in rows])
-    weights = np.zeros(features.shape[1])
-    for _ in range(20):
-        chances = 1 / (1 + np.exp(-features @ weights))
-        hessian = (features.T * (counts * chances * (1 - chances))) @ features + penalty * np.eye(len(weights))
-        weights -= np.linalg.solve(hessian, features.T @ (counts * (chances - labels)) + penalty * weights)
-    return weights
-
-
-def margins(engine, question, texts):
-    """Kept in a temporary file, since a change to the signs leaves them as they were."""
-    name = digest(engine.locate().fingerprint, FewShot.load(question.name))
-    with shelve.open(Path(tempfile.gettempdir(), f"llmkit-margins-{name}").as_posix()) as known:
-        missing = [text for text in dict.fromkeys(texts) if text not in known]
-        known.update(zip(missing, run_steps(engine, gather(map(question.margin, missing))), strict=True))
-        return [known[text] for text in texts]
-
-
-def fit(engine, kind, rows):
-    names = sorted({name for row in rows for name in row.signs})
+def fit(engine, kind, rows, without=None):
+    names = sorted({name for row in rows for name in row.signs} - {without})
     features = np.array([[row.signs.get(name, 0) for name in names] for row in rows])
     by_signs = regression(features, rows, penalty=1)
     log_odds = features @ by_signs
 
     likely = np.flatnonzero(1 / (1 + np.exp(-log_odds)) > LEAST_ASKED[kind])
-    shuffled = sorted(likely, key=lambda index: digest(rows[index].text))
+    shuffled = sorted(likely, key=lambda index: digest(as_sentence(rows[index].tidy)))
     asked = [i for corpus, most in ASKED.items() for i in [i for i in shuffled if rows[i].corpus == corpus][:most]]
     question = Question(judge.QUESTIONS[kind])
     answers = scale(engine, question.name)
-    evidence = list(map(answers.evidence, margins(engine, question, [rows[index].text for index in asked])))
+    texts = [as_sentence(rows[index].tidy) for index in asked]
+    evidence = list(map(answers.evidence, margins(engine, question, texts)))
     both = np.column_stack([log_odds[asked], evidence, np.ones(len(asked))])
     of_signs, of_model, shift = regression(both, [rows[index] for index in asked], penalty=0.01)
     print(f"{kind}: {answers}; signs {of_signs:.2f}, model {of_model:.2f}, shift {shift:.2f}")
@@ -120,13 +119,20 @@ def fit(engine, kind, rows):
 
 def main(zoom, ami, mail, model="smollm2-1.7b"):
     spoken = [*meeting_rows("zoom", corpora.zoom(zoom)), *meeting_rows("ami", corpora.ami(ami))]
+    spoken += meeting_rows("zoom_in_part", corpora.zoom_in_part(zoom))
     # The mail's labels do not count a sender's own promise as a task, and llmkit does.
     written = [row for row in written_rows("mail", mail) if "own_work" not in row.signs]
     written += written_rows("notes", Path(__file__).with_name("notes.tsv"))
     lines = ["# What each sign adds to the log-odds of a task. Written by tests/checks/task_weights/fit.py."]
     with Engine(model) as engine:
-        for kind, rows in (("writing", written), ("meeting", spoken)):
-            lines += ["", f"[{kind}]", *(f"{name} = {value:.2f}" for name, value in fit(engine, kind, rows).items())]
+        resembling.fit(engine, [*spoken, *written_rows("remarks", Path(__file__).with_name("remarks.tsv"))])
+        tables = {
+            "writing": fit(engine, "writing", written),
+            "meeting": fit(engine, "meeting", spoken, without=judge.MEANING),
+            judge.WITH_MEANING: fit(engine, "meeting", spoken),
+        }
+    for name, table in tables.items():
+        lines += ["", f"[{name}]", *(f"{sign} = {weight:.2f}" for sign, weight in table.items())]
     judge.WEIGHTS_FILE.write_text("\n".join(lines) + "\n")
 
 
