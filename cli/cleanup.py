@@ -22,7 +22,19 @@ def cleanup(
     rewrite: Annotated[
         bool, Option("--rewrite", help="Also reword freely for grammar. The model may then add or change words.")
     ] = False,
-    diff: Annotated[bool, Option("--diff", help="Show the input, with what went marked [-like this-].")] = False,
+    dictation: Annotated[
+        bool,
+        Option("--dictation", help="Obey 'comma' and 'new line', and write numbers and addresses as people do."),
+    ] = False,
+    dictionary: Annotated[
+        Path | None, Option(metavar="FILE", help="Your own spellings: one, or one 'heard => written', a line.")
+    ] = None,
+    paragraphs: Annotated[
+        bool, Option("--paragraphs", help="Turn a transcript into paragraphs, each turn with its name and time.")
+    ] = False,
+    diff: Annotated[
+        bool, Option("--diff", help="Show the input, with [-what went-] and {+what was written instead+}.")
+    ] = False,
     output_dir: Annotated[
         Path | None, Option(metavar="FOLDER", help="Write each cleaned file into this folder.")
     ] = None,
@@ -30,34 +42,54 @@ def cleanup(
 ) -> None:
     """Remove fillers, stutters and self-corrections, and restore punctuation.
 
-    The output is the input's own words, in order.
+    Unless an option says otherwise, the output is only the input's own words.
 
     \b
     Examples:
       llmkit cleanup --text "um call the the dentist on tuesday no wait wednesday"
+      llmkit cleanup --dictation --dictionary words.txt memo.txt
+      llmkit cleanup --paragraphs interview.vtt
       llmkit cleanup transcripts/ --output-dir cleaned/
     """
-    if diff and (rewrite or output_dir or batch.json or batch.output_file):
-        raise llmkit.UsageError("--diff only shows removals; leave out --rewrite, --output-dir, --output and --json")
+    if diff and (rewrite or paragraphs or output_dir or batch.json or batch.output_file):
+        raise llmkit.UsageError(
+            "--diff only marks words in the input; leave out --rewrite, --paragraphs, --output-dir, --output and --json"
+        )
     if output_dir and (not sources.paths or "-" in sources.paths or sources.by_line):
         raise llmkit.UsageError("--output-dir names its files after the inputs; give it files or folders")
+    job = llmkit.Cleanup(
+        rewrite=rewrite, dictation=dictation, dictionary=_dictionary_text(dictionary), paragraphs=paragraphs
+    )
     inputs = sources.inputs()
     view: View[llmkit.Cleaned] = View(
-        lambda cleaned: {"text": cleaned.text, "removed": list(map(asdict, cleaned.removed))},
+        lambda cleaned: {
+            "text": cleaned.text,
+            "removed": list(map(asdict, cleaned.removed)),
+            "replaced": list(map(asdict, cleaned.replaced)),
+        },
         lambda cleaned: None if output_dir else cleaned.text,
     )
-    job = llmkit.Cleanup(rewrite=rewrite)
     if diff:
         batch.run(
             job, inputs, replace(view, paint=_colour), lambda results: ((r, _marked(r, out)) for r, out in results)
         )
     elif output_dir:
-        folder = OutputFolder(output_dir, sources.paths or (), is_resumable=bool(batch.output_file))
+        folder = OutputFolder(output_dir, sources.paths or (), is_resumable=bool(batch.output_file), as_text=paragraphs)
         batch.run(job, inputs, view, folder.save)
     elif inputs.many or batch.json or batch.output_file:
         batch.run(job, inputs, view)
     else:
         batch.run(job, inputs, view, _with_own_line_ends)
+
+
+def _dictionary_text(path: Path | None) -> str:
+    if not path and (setting := llmkit.load_settings().dictionary):
+        path = Path(setting).expanduser()
+        if not path.exists():
+            raise llmkit.UsageError(
+                f"the setting 'dictionary' names {path}, which does not exist; correct or remove it"
+            )
+    return llmkit.read_text(path) if path else ""
 
 
 def _with_own_line_ends(results: Iterable[Outcome["llmkit.Cleaned"]]) -> Iterator[Outcome["llmkit.Cleaned"]]:
@@ -71,10 +103,15 @@ def _marked(record: Record, outcome: "llmkit.Cleaned | llmkit.LlmkitError") -> "
     if isinstance(outcome, llmkit.LlmkitError):
         return outcome
     source = record.text.text if isinstance(record.text, llmkit.Document) else str(record.text)
-    starts = [0, *(removal.end for removal in outcome.removed)]
-    parts = (f"{source[at : gone.start]}[-{gone.text}-]" for at, gone in zip(starts, outcome.removed, strict=False))
-    return replace(outcome, text="".join(parts) + source[starts[-1] :])
+    changes = [(each.start, each.end, "") for each in outcome.removed]
+    changes += [(each.start, each.end, each.written.replace("\n", "¶")) for each in outcome.replaced]
+    parts, position = [], 0
+    for start, end, written in sorted(changes):
+        parts += [source[position:start], f"[-{source[start:end]}-]", f"{{+{written}+}}" if written else ""]
+        position = end
+    return replace(outcome, text="".join(parts) + source[position:])
 
 
 def _colour(text: str) -> str:
-    return text.replace("[-", f"{output.RED}[-").replace("-]", f"-]{output.PLAIN}")
+    text = text.replace("[-", f"{output.RED}[-").replace("-]", f"-]{output.PLAIN}")
+    return text.replace("{+", f"{output.GREEN}{{+").replace("+}", f"+}}{output.PLAIN}")

@@ -9,10 +9,13 @@ import llmkit
 from llmkit.cli.results import Outcome
 
 _Outcome = Outcome["llmkit.Cleaned"]
+_TRANSCRIPT_SUFFIXES = (".srt", ".vtt", ".sbv", ".json", ".json3", ".tsv", ".csv", ".lrc")
 
 
 class OutputFolder:
-    def __init__(self, folder: Path, inputs: Sequence[str], *, is_resumable: bool) -> None:
+    def __init__(self, folder: Path, inputs: Sequence[str], *, is_resumable: bool, as_text: bool) -> None:
+        """With `as_text`, a transcript has become plain text, and its name must say so."""
+        self._as_text = as_text
         self._folder, self._roots = folder, [Path(path) for path in inputs]
         self._is_resumable = is_resumable
         self._written: set[Path] = set()
@@ -25,6 +28,8 @@ class OutputFolder:
     def _save_file(self, source: Path, outcomes: Iterator[_Outcome]) -> Iterator[_Outcome]:
         root = next((root for root in self._roots if root != source and source.is_relative_to(root)), source.parent)
         target = self._folder / source.relative_to(root)
+        if self._as_text and target.suffix.lower() in _TRANSCRIPT_SUFFIXES:
+            target = target.with_suffix(".txt")
         mailbox: list[bytes] = []
         for record, outcome in outcomes:
             if record.message and self._is_resumable:

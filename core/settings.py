@@ -24,6 +24,7 @@ class Settings:
     vram_reserve_percent: int = 10
     disk_reserve_mb: int = 4096
     cache_mb: int = 2048
+    dictionary: str | None = None
 
 
 def settings_path() -> Path:
@@ -70,6 +71,8 @@ def _read_file(path: Path) -> dict[str, Any]:
 def _checked(key: str, value: Any, source: str) -> Any:
     if key == "model":
         is_right, wanted = isinstance(value, str), "a name or a path, in quotes"
+    elif key == "dictionary":
+        is_right, wanted = isinstance(value, str), "a file's path, in quotes"
     elif key == "mode":
         is_right, wanted = value in get_args(Mode), "one of " + ", ".join(get_args(Mode))
     else:

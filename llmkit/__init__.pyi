@@ -43,7 +43,8 @@ from .core.jobs.choices.job import Choice as Choice
 from .core.jobs.choices.job import Choose as Choose
 from .core.jobs.cleanup.job import Cleaned as Cleaned
 from .core.jobs.cleanup.job import Cleanup as Cleanup
-from .core.jobs.cleanup.removals import Removal as Removal
+from .core.jobs.cleanup.report import Removal as Removal
+from .core.jobs.cleanup.report import Replacement as Replacement
 from .core.jobs.embed import Embed as Embed
 from .core.jobs.few_shot import FewShot as FewShot
 from .core.jobs.instruction import Run as Run

@@ -51,8 +51,8 @@ def able_model(kept_store):
 
 
 @pytest.fixture(scope="session")
-def able_engine(able_model):
-    with llmkit.Engine(able_model, cache=False) as engine:
+def able_engine(able_model, kept_store):
+    with llmkit.Engine(able_model, embedding_model=pull_into(kept_store, "minilm"), cache=False) as engine:
         yield engine
 
 

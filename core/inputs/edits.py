@@ -76,7 +76,11 @@ def _close_up(result: list[str], passage: Passage) -> None:
         if not is_hole or all(result[at] or text[at].isspace() for at in hole):
             continue
         spaces = [at for at in hole if result[at]]
-        if spaces and edges.isdisjoint(hole):
+        if breaks := [at for at in spaces if not text[at].isspace()]:
+            # A line end that was put in takes the place of the spaces, and the line's own end counts towards it.
+            spaces = [at for at in spaces if at not in breaks]
+            result[breaks[0]] = result[breaks[0]][len(edges.intersection(hole)) :]
+        elif spaces and edges.isdisjoint(hole):
             # A space just inside `**` would end the emphasis, so the one that stays is the outermost.
             spaces.remove(min(reversed(spaces), key=lambda at: _depth(passage, at)))
         for at in spaces:

@@ -16,6 +16,11 @@ State: TypeAlias = Literal["open", "done"]
 _ELLIPSIS = re.compile(r"(?:…|\.\.\.) +(?=\S)")
 
 
+def clock(seconds: float) -> str:
+    """A time in a recording, as `HH:MM:SS`."""
+    return f"{int(seconds) // 3600:02}:{int(seconds) // 60 % 60:02}:{int(seconds) % 60:02}"
+
+
 class Piece(NamedTuple):
     """Prose that stands at `start:end` in the document. The two differ in length only for an escape, like `&amp;`."""
 

@@ -39,4 +39,9 @@ class SavedText:
         def place(position: int) -> int:
             return lead + position + bisect_left(pairs, position)
 
-        return applied(self.original, (Edit(place(edit.start), place(edit.end), edit.text) for edit in edits))
+        def with_own_line_ends(text: str) -> str:
+            return re.sub("(?<!\r)\n", "\r\n", text) if pairs else text
+
+        return applied(
+            self.original, (Edit(place(edit.start), place(edit.end), with_own_line_ends(edit.text)) for edit in edits)
+        )

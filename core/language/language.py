@@ -44,6 +44,7 @@ class Section:
 
 class Signs(Section):
     words: Words = NO_WORDS
+    own_words: Words = NO_WORDS
     letters: Pattern = NO_PATTERN
 
 
@@ -51,9 +52,12 @@ class Anywhere(Section):
     fillers: Pattern = NO_PATTERN
     unspaced_fillers: Pattern = NO_PATTERN
     acronyms: Words = NO_WORDS
+    units: Words = NO_WORDS
+    blank_audio: Pattern = NO_PATTERN
     abbreviations: Words = NO_WORDS
     one_letter_words: Words = NO_WORDS
     question_particles: Words = NO_WORDS
+    topic_openers: Words = NO_WORDS
     plural_endings: Pattern = NO_PATTERN
     todo_labels: Pattern = NO_PATTERN
     done_labels: Pattern = NO_PATTERN
@@ -86,14 +90,20 @@ class Grammar(Section):
     days: Words = NO_WORDS
     months: Words = NO_WORDS
     numbers: Words = NO_WORDS
+    number_links: Words = NO_WORDS
+    fractions: Words = NO_WORDS
     negations: Words = NO_WORDS
     negation_endings: tuple[str, ...] = ()
     emphatic: Words = NO_WORDS
+    doubled_names: Words = NO_WORDS
     chain_links: Words = NO_WORDS
     list_links: Words = NO_WORDS
+    noun_links: Words = NO_WORDS
     clause_starts: Words = NO_WORDS
     clause_ends: Words = NO_WORDS
     never_before_comma: Words = NO_WORDS
+    first_words_with_comma: Words = NO_WORDS
+    verb_endings: tuple[str, ...] = ()
 
     @cached_property
     def function_words(self) -> Words:
@@ -114,6 +124,8 @@ class Fillers(Section):
     sounds: Pattern = NO_PATTERN
     asides: Words = NO_WORDS
     explaining_asides: Words = NO_WORDS
+    hedges: Words = NO_WORDS
+    before_nouns_of_kind: Words = NO_WORDS
     before_asides: Words = NO_WORDS
 
 
@@ -144,7 +156,11 @@ class Cues(Section):
     plain: Words = NO_WORDS
     weak: Words = NO_WORDS
     riders: Words = NO_WORDS
+    denying: Words = NO_WORDS
+    after_denial: Words = NO_WORDS
+    trailing: Words = NO_WORDS
     retracting: Words = NO_WORDS
+    retracting_after_cue: Words = NO_WORDS
     explaining: Words = NO_WORDS
     ordinary_before_explaining: Words = NO_WORDS
     ordinary_after_explaining: Words = NO_WORDS
@@ -176,7 +192,55 @@ class Cues(Section):
 
 class Punctuation(Section):
     always_capital: Words = NO_WORDS
+    greetings: Words = NO_WORDS
     mark_after_first_word: bool = False
+
+
+class Commands(Section):
+    comma: Words = NO_WORDS
+    full_stop: Words = NO_WORDS
+    question_mark: Words = NO_WORDS
+    exclamation_mark: Words = NO_WORDS
+    colon: Words = NO_WORDS
+    semicolon: Words = NO_WORDS
+    new_line: Words = NO_WORDS
+    new_paragraph: Words = NO_WORDS
+    bullet: Words = NO_WORDS
+    also_nouns: Words = NO_WORDS
+    determiners: Words = NO_WORDS
+
+
+class SpokenForms(Section):
+    doubling: tuple[str, ...] = ()
+    zeros: Words = NO_WORDS
+    scales: Words = NO_WORDS
+    round_numbers: Words = NO_WORDS
+    one: Words = NO_WORDS
+    not_numbers: Words = NO_WORDS
+    not_decimals: Words = NO_WORDS
+    ordinals_that_are_units: Words = NO_WORDS
+    halves_of_day: Words = NO_WORDS
+    after_hour: Words = NO_WORDS
+    before_time: Words = NO_WORDS
+    before_late_time: Words = NO_WORDS
+    before_year: Words = NO_WORDS
+    before_month: Words = NO_WORDS
+    months_that_are_verbs: Words = NO_WORDS
+    before_label: Words = NO_WORDS
+    units: Words = NO_WORDS
+    dollars: Words = NO_WORDS
+    euros: Words = NO_WORDS
+    pounds: Words = NO_WORDS
+    percent: Words = NO_WORDS
+    cents: Words = NO_WORDS
+    dot: Words = NO_WORDS
+    slash: Words = NO_WORDS
+    dash: Words = NO_WORDS
+    underscore: Words = NO_WORDS
+    at: Words = NO_WORDS
+    domain_endings: Words = NO_WORDS
+    before_address: Words = NO_WORDS
+    not_users: Words = NO_WORDS
 
 
 class Tasks(Section):
@@ -283,6 +347,8 @@ class Language:
     false_starts: FalseStarts
     cues: Cues
     punctuation: Punctuation
+    commands: Commands
+    spoken_forms: SpokenForms
     tasks: Tasks
     task_signs: TaskSigns
     dates: Dates

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from llmkit.core.language import lexicon
 
-_FINAL_MARKS = "!?。！？"
-_POSSIBLE_END = re.compile(r"(?P<spaced>[.!?…]{1,9})[\"'”’)\]*_]{0,4}\s+|(?P<unspaced>[。！？]+)[”」』）]*\s*")
+_FINAL_MARKS = "!?。！？؟۔।॥։።"
+_POSSIBLE_END = re.compile(r"(?P<spaced>[.!?…؟۔।॥։።]{1,9})[\"'”’)\]*_]{0,4}\s+|(?P<unspaced>[。！？]+)[”」』）]*\s*")
 _DOTTED_LETTERS = re.compile(r"(?:\w\.)+\w")
 _LONGEST_ABBREVIATION = 12
 

@@ -134,3 +134,24 @@ def test_a_meeting_in_markdown_is_grouped_by_owner_with_its_times():
         "### Ada\n- [ ] Oil the lathe (00:00:05)\n- [ ] Order the bolts (00:02:05)\n\n"
         "### Bo\n- [ ] Sweep the yard (00:01:05)\n"
     )
+
+
+def test_replacements_show_in_the_diff_and_in_json():
+    Path("words.txt").write_bytes("engine x => nginx\r\n".encode("utf-16"))
+    command = ["cleanup", "--dictation", "--dictionary", "words.txt", "--text", "We run, uh, forty engine x hosts."]
+    assert llmkit(*command, "--diff").out == "We run, [-uh-], [-forty-]{+40+} [-engine x-]{+nginx+} hosts.\n"
+    (record,) = llmkit(*command, "--json").records
+    assert record["replaced"][0] == {"text": "forty", "start": 12, "end": 17, "written": "40", "reason": "spoken_form"}
+
+
+def test_the_dictionary_is_also_a_setting(monkeypatch):
+    monkeypatch.setenv("LLMKIT_DICTIONARY", "words.txt")
+    assert llmkit("cleanup", "--text", "Use NGINX.").fails(2, "the setting 'dictionary' names words.txt")
+    Path("words.txt").write_text("nginx\n")
+    assert llmkit("cleanup", "--text", "Use NGINX.").out == "Use nginx.\n"
+
+
+def test_paragraphs_of_subtitles_are_saved_as_text():
+    Path("a.vtt").write_text(formats.zoom_vtt([("Bo Kim", "Um, the van is"), ("Bo Kim", "here.")]))
+    assert llmkit("cleanup", "--paragraphs", "a.vtt", "--output-dir", "out").code == 0
+    assert Path("out/a.txt").read_text().endswith("] Bo Kim: The van is here.\n")

@@ -1,83 +1,96 @@
-"""Self-corrections: which words a cue may take back, and how likely each reading is before the model is asked.
+"""Resolving what a speaker took back, with or without a cue. Where two readings are close, the model has its say."""
 
-A correction is the words taken back, a cue ("no wait", "sorry, I mean"), and the repair that replaces them.
-"""
-
-import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 
-from llmkit.core.jobs.cleanup.cues import (
-    BROKEN_OFF_WORDS,
-    CLEAR_STRENGTH,
-    REACH_WORDS,
-    Cue,
-    are_alike,
-    kind,
-    sentence_start,
-)
-from llmkit.core.jobs.cleanup.words import Word, phrase_length
-from llmkit.core.language.language import Grammar
+from llmkit.core.jobs.cleanup import rules
+from llmkit.core.jobs.cleanup.breaks import break_at
+from llmkit.core.jobs.cleanup.cues import CLEAR_STRENGTH, Cue, cue_at, kind, opens_with_cue, sentence_start
+from llmkit.core.jobs.cleanup.dropping import drop
+from llmkit.core.jobs.cleanup.fillers import only_explains
+from llmkit.core.jobs.cleanup.readings import DETAILS, KEEP, Reading, readings, repair_of
+from llmkit.core.jobs.cleanup.retractions import is_retraction, retractions
+from llmkit.core.jobs.cleanup.words import Word, phrase_length, replace
+from llmkit.core.jobs.few_shot import FewShot
+from llmkit.core.jobs.job import Steps
+from llmkit.core.language import lexicon
+from llmkit.core.language.language import Grammar, Language
+from llmkit.core.request import Score
 
-_DETAILS = frozenset({"day", "month", "number"})
-
-
-@dataclass(frozen=True)
-class Reading:
-    """The ranges of words to drop, none if the cue is ordinary speech, and the evidence for doing so."""
-
-    cuts: tuple[tuple[int, int], ...]
-    evidence: dict[str, float]
-
-    @property
-    def prior(self) -> float:
-        return sum(WEIGHTS[name] * value for name, value in self.evidence.items())
-
-
-# Log-odds, to be added to the model's log-probability times MODEL_WEIGHT. docs/quality.md says how they were set.
 MODEL_WEIGHT = 0.4
-WEIGHTS = {
-    "keep": 1.0,
-    "keep_strength": -2.2,
-    "cue_alone": -5.0,
-    "log_length": -1.5,
-    "same_word": 0.5,
-    "same_kind": 0.6,
-    "restart": 0.5,
-    "two_questions": -1.3,
-    "echo": 0.6,
-    "same_ending": 0.3,
-    "doubled": -2.5,
-    "loses_fact": -1.5,
-    "apart": 1.5,
-}
+_MOST_READINGS = 4
+# In log-odds. A reading this far behind is not worth the model's time.
+_HOPELESS, _HOPELESS_WITHOUT_CUE = 3.0, 2.0
+_BEYOND_DOUBT = 4.0  # Keeping every word stays a choice for longer.
+# What is added to the log-odds of keeping words that no cue takes back. Where a transcript has every "uh", it has every
+# restart too. Where it has none, someone may have edited it.
+_CAUTION, _CAUTION_IF_VERBATIM = 0.5, -1.0
+_VERBATIM_HESITATIONS, _VERBATIM_SHARE = 2, 0.02
+_WORDS_BEFORE, _WORDS_AFTER = 6, 5  # Further from the break, the model only copies, and the readings score alike.
+_OPENING_WORDS = 8
 
 
-def readings(words: list[Word], cue: Cue, grammar: Grammar) -> Iterator[Reading]:
-    if length := _explaining_length(words, cue, grammar):
-        yield Reading(((cue.start, cue.start + length),), {})
-        return
-    if _swaps_one_detail(words, cue, grammar):
-        yield Reading(((cue.start - 1, cue.end),), {})
-        return
-    yield Reading((), {"keep": 1, "keep_strength": min(cue.strength, 3)})
-    if cue.is_set_off(words):
-        yield Reading(((cue.start, cue.end),), {"cue_alone": 1})
-    first, repair = sentence_start(words, cue.start), _repair(words, cue)
-    is_retracted = any(word.key in cue.rules.retracting for word in words[cue.start : cue.end])
-    for start in range(first, cue.start):
-        gone = words[start : cue.start]
-        if is_retracted or not _is_other_statement(gone, repair, grammar, opens=start == first):
-            yield Reading(((start, cue.end),), _evidence(words[first:start], gone, repair, grammar))
-    if cut := _earlier_detail(words, first, cue, repair, grammar):
-        yield Reading((cut, (cue.start, cue.end)), {"apart": 1, "same_kind": 1})
+def sentence_groups(words: list[Word], language: Language) -> Iterator[list[Word]]:
+    """Each sentence, with those after it that may correct it."""
+    start, cue_end = 0, 0
+    for at in range(1, len(words)):
+        if not words[at - 1].ends_sentence or at <= cue_end:
+            continue
+        if opens_with_cue(words[at : at + _OPENING_WORDS], language):
+            cue_end = cue_at(words, at, language).end
+        else:
+            yield words[start:at]
+            start = at
+    if words:
+        yield words[start:]
+
+
+def is_verbatim(words: list[Word]) -> bool:
+    return sum(word.hesitated for word in words) >= max(_VERBATIM_HESITATIONS, _VERBATIM_SHARE * len(words))
+
+
+def correct(words: list[Word], language: Language, *, verbatim: bool) -> Steps[list[Word]]:
+    """`words` are one of the `sentence_groups`."""
+    grammar, at = lexicon.grammar(language), 1
+    rules.drop_stutters(words, language)
+    while at < len(words):
+        cue, possible = _possible_readings(words, at, language)
+        if length := _explaining_length(words, cue, grammar):
+            drop(words, at, at + length, "filler", language)
+            continue
+        if not cue.strength:
+            possible[KEEP] += _CAUTION_IF_VERBATIM if verbatim else _CAUTION
+        if not (cue.strength or verbatim) and possible[KEEP] == max(possible.values()):
+            possible = {KEEP: 0}  # In edited text the model may only veto a removal that no cue asks for.
+        reading = yield from _best_reading(words, cue, possible)
+        if reading == KEEP:
+            at = cue.end + 1 if cue.strength else at + 1
+        else:
+            apply(words, cue, reading, language)
+            at = reading.start + 1
+    rules.drop_stutters(words, language)
+    return words
+
+
+def _possible_readings(words: list[Word], at: int, language: Language) -> tuple[Cue, dict[Reading, float]]:
+    grammar, cue = lexicon.grammar(language), cue_at(words, at, language)
+    if cue.strength and is_retraction(words, cue, grammar):
+        return cue, retractions(words, cue, grammar)
+    if not (found := break_at(words, cue, language)):
+        return Cue(at, at, 0, cue.rules), {KEEP: 0}
+    if not found.denied and _swaps_one_detail(words, found, grammar):
+        return found, {Reading(at - 1, at): 0}
+    if not (cuts := list(readings(words, found, grammar))):
+        return found, {KEEP: 0}
+    from llmkit.core.jobs.cleanup.evidence import priors  # It needs numpy, which clean text does not.
+
+    return found, dict(zip([KEEP, *cuts], priors(words, found, [KEEP, *cuts], grammar).tolist(), strict=True))
 
 
 def _explaining_length(words: list[Word], cue: Cue, grammar: Grammar) -> int:
     """The length of a cue that only leads to an explanation, as in "it is late, I mean, it is nearly midnight"."""
-    if not cue.is_set_off(words) or cue.strength > CLEAR_STRENGTH:
+    if not cue.is_set_off(words) or cue.strength > CLEAR_STRENGTH or not only_explains(words[cue.end :], grammar):
         return 0
-    if kind(words[cue.end], grammar) not in ("subject", "auxiliary"):
+    if kind(words[cue.end], grammar) == "question":
         return 0
     return phrase_length(words, cue.start, cue.rules.explaining)
 
@@ -86,66 +99,73 @@ def _swaps_one_detail(words: list[Word], cue: Cue, grammar: Grammar) -> bool:
     """A lone day, month or number on each side of a clear cue leaves nothing to judge."""
     before = [kind(word, grammar) for word in words[max(0, cue.start - 2) : cue.start]]
     after = [kind(word, grammar) for word in words[cue.end : cue.end + 2]]
-    if cue.strength < CLEAR_STRENGTH or before[-1] != after[0] or after[0] not in _DETAILS:
+    if cue.strength < CLEAR_STRENGTH or before[-1] != after[0] or after[0] not in DETAILS - {"name"}:
         return False
-    return _DETAILS.isdisjoint(before[:-1] + after[1:])
+    return DETAILS.isdisjoint(after[1:]) and before[:-1] != before[-1:]
 
 
-def _repair(words: list[Word], cue: Cue) -> list[Word]:
-    """The words after the cue, to the end of their sentence."""
-    following = words[cue.end : cue.end + REACH_WORDS]
-    for at, word in enumerate(following):
-        if word.ends_sentence:
-            return following[: at + 1]
-    return following
+def _best_reading(words: list[Word], cue: Cue, possible: dict[Reading, float]) -> Steps[Reading]:
+    ranked = sorted(possible, key=lambda reading: -possible[reading])[:_MOST_READINGS]
+    least = possible[ranked[0]] - (_HOPELESS if cue.strength else _HOPELESS_WITHOUT_CUE)
+    close = [reading for reading in ranked if possible[reading] > least]
+    if KEEP not in close and cue.strength < CLEAR_STRENGTH and possible[KEEP] > possible[ranked[0]] - _BEYOND_DOUBT:
+        close.append(KEEP)
+    if len(close) == 1:
+        return close[0]
+    logprobs = yield from model_logprobs(words, cue, close)
+    totals = [possible[reading] + MODEL_WEIGHT * logprob for reading, logprob in zip(close, logprobs, strict=True)]
+    return close[totals.index(max(totals))]
 
 
-def _is_other_statement(gone: list[Word], repair: list[Word], grammar: Grammar, *, opens: bool) -> bool:
-    """In "I missed the call, sorry, I was driving" a new statement follows. A repair resembles what it replaces."""
-    has_subject = kind(repair[0], grammar) == "subject" and repair[0].key not in grammar.demonstratives
-    if not has_subject or len(repair) <= 2 or (opens and len(gone) < BROKEN_OFF_WORDS):
-        return False
-    if kind(gone[0], grammar) != "subject":
-        return True
-    content = {word.key for word in gone if not grammar.is_function_word(word.key)}
-    return bool(content) and content.isdisjoint(word.key for word in repair)
+def model_logprobs(words: list[Word], cue: Cue, close: list[Reading]) -> Steps[list[float]]:
+    """How likely the model finds each as what was meant."""
+    earliest = min(reading.start for reading in close if reading != KEEP)
+    first = max(min(sentence_start(words, cue.start), earliest), earliest - _WORDS_BEFORE)
+    shown = {*words[first : cue.end + max(_WORDS_AFTER, *(reading.moved for reading in close))]}
+
+    def written(reading: Reading) -> str:
+        kept = [word for word in reading.result(words, cue) if word in shown]
+        moved = words[cue.end : cue.end + reading.moved]
+        marks = ["" if word in moved else word.mark for word in kept]
+        if reading.moved:
+            marks[kept.index(words[cue.start - 1])] = moved[-1].mark
+        text = " ".join(word.text[:40] + mark for word, mark in zip(kept, marks, strict=True))
+        return text[:1].upper() + text[1:] if words[first].text[:1].isupper() else text
+
+    request = FewShot.load("corrections").score(written(KEEP), [f" {written(reading)}" for reading in close])
+    scores: list[list[Score]] = yield [request]
+    return [score.logprob for score in scores[0]]
 
 
-def _evidence(kept: list[Word], gone: list[Word], repair: list[Word], grammar: Grammar) -> dict[str, float]:
-    gone_keys, repair_keys = [word.key for word in gone], [word.key for word in repair]
-    asks = any(key in grammar.question_words for key in repair_keys[:2])
-    lost_facts = [
-        any(map(is_fact, gone_keys)) and not any(map(is_fact, repair_keys))
-        for is_fact in (grammar.is_number, grammar.is_negation)
-    ]
-    return {
-        "log_length": math.log(len(gone)),
-        "same_word": gone_keys[0] == repair_keys[0],
-        "same_kind": are_alike(gone[0], repair[0], grammar),
-        "restart": asks and not kept,
-        "two_questions": asks and any(word.key in grammar.question_words for word in kept),
-        "echo": min(3, len(set(gone_keys) & set(repair_keys[: len(gone) + 2]))),
-        "same_ending": len(repair) >= len(gone) and repair_keys[len(gone) - 1] == gone_keys[-1],
-        "doubled": any(word.key in repair_keys[:2] for word in kept[-2:]),
-        "loses_fact": sum(lost_facts),
-    }
+def apply(words: list[Word], cue: Cue, reading: Reading, language: Language) -> None:
+    grammar = lexicon.grammar(language)
+    repair, before = repair_of(words, cue), words[cue.start - 1]
+    if cue.tail:
+        end = cue.end + len(repair)
+        mark = words[end + cue.tail - 1].mark
+        drop(words, end, end + cue.tail, "correction", language)
+        repair[-1].set_mark(mark)
+    if repair and words[cue.end - 1].ends_sentence:
+        _match_case(repair[0], words[reading.start], grammar)
+    if reading.moved:
+        moved = repair[: reading.moved]
+        text = " ".join(word.text + word.mark for word in moved[:-1]) + f" {moved[-1].text}"
+        mark = before.mark if before.ends_sentence else moved[-1].mark
+        drop(words, cue.start, cue.end + reading.moved, "correction", language)
+        before.set_mark(mark)
+        replace(words, reading.start, reading.end, text.strip(), "correction")
+        return
+    is_part = reading.start > 0 and not words[reading.start - 1].ends_sentence
+    if is_part and repair and before.ends_sentence and repair[-1].mark == ".":
+        repair[-1].set_mark(before.mark)  # A question that is corrected stays a question.
+    start = reading.start
+    if is_part and not repair and kind(words[start - 1], grammar) == "conjunction":
+        start -= 1
+    drop(words, start, cue.end, "correction" if cue.end > cue.start else "false_start", language)
 
 
-def _earlier_detail(
-    words: list[Word], first: int, cue: Cue, repair: list[Word], grammar: Grammar
-) -> tuple[int, int] | None:
-    """In "on Tuesday at five, no wait, on Wednesday" only the day is taken back, and "at five" must stay."""
-    repair_kinds = [kind(word, grammar) for word in repair]
-    if repair_kinds[0] == "preposition" and len(repair) > 1:
-        del repair_kinds[0]
-    wanted = repair_kinds[0]
-    if wanted not in _DETAILS and wanted != "name":
-        return None
-    at = next((at for at in range(cue.start - 1, first, -1) if kind(words[at], grammar) == wanted), None)
-    if at is None:
-        return None
-    between = [kind(word, grammar) for word in words[at + 1 : cue.start]]
-    if not between or between[0] != "preposition" or between[-1] in repair_kinds[1:]:
-        return None
-    start = at - 1 if kind(words[at - 1], grammar) == "preposition" else at
-    return start, at + 1
+def _match_case(word: Word, replaced: Word, grammar: Grammar) -> None:
+    """A repair that began a sentence of its own loses the capital that it had for that."""
+    has_own_capital = kind(word, grammar) in ("day", "month") or word.key.partition("'")[0] in grammar.capital_pronouns
+    if replaced.text.islower() and word.is_plain and not word.is_fixed and not has_own_capital:
+        word.text = word.text[0].lower() + word.text[1:]

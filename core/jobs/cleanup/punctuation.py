@@ -1,40 +1,78 @@
-"""Restoring punctuation and capitals. The model writes the words out again, and may choose nothing else."""
-
-from collections.abc import Iterator
-from functools import cache
+"""Restoring punctuation and capitals, in the sentences that lack them. What is there already stays."""
 
 from llmkit.core.engine.engine import Engine
-from llmkit.core.jobs.cleanup.words import SPACELESS, Word
-from llmkit.core.jobs.few_shot import FewShot
+from llmkit.core.jobs.cleanup.commands import BULLET
+from llmkit.core.jobs.cleanup.words import SPACELESS, Word, sentences_of
 from llmkit.core.jobs.job import Steps, gather
-from llmkit.core.jobs.option_sequence import OptionSequence
 from llmkit.core.language import lexicon
 from llmkit.core.language.language import Language
-from llmkit.core.language.spelling import capitalised, stem
-from llmkit.core.request import Completion
-from llmkit.core.sampling import Sampling
 
-_WINDOW_WORDS, _CONTEXT_WORDS = 48, 6
-_RUN_ON_WORDS = 40
-_LONGEST_ACRONYM, _LONGEST_SHOWN = 4, 24
+_RUN_ON_WORDS, _LONGEST_NAME_WORDS = 40, 3
+_LEANING_AT_PAUSE = 0.7  # What a pause adds to the log-odds of a comma.
+_LEAST_ENGLISH_SHARE = 0.5
 _FIRST_KANA = "ぁ"  # The scripts without spaces that come before it, such as Thai, have no full stop.
-_Option = tuple[str, str]
-"""The mark before a word, and the word's spelling. After the last word there is only a mark."""
+
+
+def mark_bare_words(words: list[Word], *, needs_end: bool, language: Language) -> None:
+    """Say which words lack punctuation, and in English where a sentence may begin, for the corrections to go by."""
+    for run in sentences_of(words):
+        if not _looks_dictated(run, needs_end):
+            continue
+        for word in run:
+            word.is_bare = True
+        if language is lexicon.fallback():
+            from llmkit.core.jobs.cleanup import tagger  # It needs numpy, which clean text does not.
+
+            guess = tagger.guess([word.key for word in run])
+            chances = zip(run, [1.0, *guess.chances_of_end[:-1]], guess.chances_of_capital, strict=True)
+            for word, opens, has_capital in chances:
+                word.chance_opens, word.may_be_name = float(opens), bool(has_capital > 0.5)
 
 
 def punctuate(engine: Engine, words: list[Word], *, needs_end: bool, language: Language) -> Steps[None]:
-    """Punctuate the sentences that lack it. Marks and capitals that are there already stay."""
-    runs = [run for run in _sentences(words) if _looks_dictated(run, needs_end)]
-    windows = [(run, start) for run in runs for start in range(0, len(run), _WINDOW_WORDS)]
-    choices = yield from gather(_choose(engine, run, start, needs_end, language) for run, start in windows)
-    for (run, start), chosen in zip(windows, choices, strict=True):
-        for at, (mark, spelling) in enumerate(chosen, start):
-            if at and mark and not run[at - 1].mark:
-                run[at - 1].set_mark(mark)
-            if at < len(run) and spelling.lower() == run[at].text.lower():
-                run[at].text = spelling
+    runs = list(sentences_of(words))
+    yield from gather(
+        _punctuate_run(engine, run, needs_end and not _stands_open(run, before), language)
+        for before, run in zip([None, *runs], runs, strict=False)
+        if _looks_dictated(run, needs_end)
+    )
     if words and needs_end:
         _end_spaceless_sentence(words[-1])
+
+
+def _punctuate_run(engine: Engine, run: list[Word], needs_end: bool, language: Language) -> Steps[None]:
+    from llmkit.core.jobs.cleanup import copying, marking, tagger
+
+    if language is lexicon.fallback():
+        guess = tagger.guess([word.key for word in run])
+        if guess.is_known.mean() >= _LEAST_ENGLISH_SHARE:
+            yield from marking.punctuate(engine, run, guess, needs_end=needs_end)
+            return
+    yield from copying.punctuate(engine, run, needs_end=needs_end, language=language)
+
+
+def _stands_open(run: list[Word], before: list[Word] | None) -> bool:
+    """A dictated bullet gets no full stop, and nor does the name on the line after "Regards,"."""
+    signs = before is not None and before[-1].ends_line and before[-1].mark == "," and len(run) <= _LONGEST_NAME_WORDS
+    return signs or run[0].lead.startswith(BULLET)
+
+
+def mend_commas(words: list[Word]) -> None:
+    """For English: whether a comma belongs where a filler stood between two, which the rules could only guess."""
+    for sentence in sentences_of(words):
+        if places := [at for at, word in enumerate(sentence[:-1]) if word.paused and _is_open_pause(sentence, at)]:
+            from llmkit.core.jobs.cleanup import tagger
+
+            marks = tagger.guess([word.key for word in sentence]).marks
+            for at in places:
+                sentence[at].set_mark("," if max(marks[at, 1:]) + _LEANING_AT_PAUSE > marks[at, 0] else "")
+
+
+def _is_open_pause(sentence: list[Word], at: int) -> bool:
+    """The rules are right about a first word, and between numbers or letters, which would run together."""
+    is_number = lexicon.fallback().grammar.is_number
+    is_code = all(is_number(word.key) or len(word.key) == 1 for word in sentence[at : at + 2])
+    return sentence[at].mark in ("", ",") and not is_code and not (at == 0 and sentence[at].mark)
 
 
 def _end_spaceless_sentence(last: Word) -> None:
@@ -43,81 +81,11 @@ def _end_spaceless_sentence(last: Word) -> None:
         last.set_mark("？" if character in lexicon.anywhere().question_particles else "。")
 
 
-def _sentences(words: list[Word]) -> Iterator[list[Word]]:
-    start = 0
-    for end, word in enumerate(words, 1):
-        if word.ends_sentence or end == len(words):
-            yield words[start:end]
-            start = end
-
-
 def _looks_dictated(run: list[Word], needs_end: bool) -> bool:
     if any(SPACELESS.search(word.text) for word in run) or not any(word.is_plain for word in run):
         return False  # Where words have no spaces between them, a wrong mark would split one.
     is_bare = not any(word.mark for word in run[:-1])
-    starts_small = run[0].is_plain and run[0].text.islower()
+    starts_small = run[0].is_plain and run[0].text.islower() and not run[0].is_fixed
     if not needs_end and not run[-1].mark and len(run) < _RUN_ON_WORDS:
         return False  # A heading or a list item is no sentence.
-    return starts_small or not run[-1].mark or (is_bare and len(run) > _RUN_ON_WORDS)
-
-
-def _choose(engine: Engine, run: list[Word], start: int, needs_end: bool, language: Language) -> Steps[list[_Option]]:
-    """The options chosen for one window of a run. Its neighbours are shown too, since a mark depends on both sides."""
-    first, end = max(0, start - _CONTEXT_WORDS), min(len(run), start + _WINDOW_WORDS)
-    options = [_options(run, at, language, opens=at == first) for at in range(first, end)]
-    if end == len(run):
-        marks = [_known_mark(run[-1])] if run[-1].mark or not needs_end else [".", "?"]
-        options.append([(mark, "") for mark in marks if mark])
-    encode = cache(lambda text: tuple(engine.tokenizer.encode(text, continuing=True)) if text.strip() else ())
-    steps = [{encode(mark) + encode(f" {text}"): (mark, text) for mark, text in step} for step in options if step]
-    constraint = OptionSequence([list(step) for step in steps], min(engine.tokenizer.end_tokens))
-    shown = " ".join(_shown(word) + _known_mark(word) for word in run[first : end + _CONTEXT_WORDS])
-    sampling = Sampling(max_tokens=constraint.most_tokens + 1)
-    request = FewShot.load("punctuation").request(shown, constraint=constraint, sampling=sampling)
-    replies: list[Completion] = yield [request]
-    chosen = [step[tokens] for step, tokens in zip(steps, constraint.parse(replies[0].tokens), strict=True)]
-    return chosen[start - first :]
-
-
-def _shown(word: Word) -> str:
-    return word.text if len(word.text) <= _LONGEST_SHOWN else "X"
-
-
-def _known_mark(word: Word) -> str:
-    return next((mark for mark in word.mark if mark in ".?!,;:"), "")
-
-
-def _options(run: list[Word], at: int, language: Language, *, opens: bool) -> list[_Option]:
-    """The likeliest comes first, because speculation takes its draft tokens from the first."""
-    word = run[at]
-    inside, opening = _spellings(word, language)
-    if opens:
-        return [("", spelling) for spelling in (inside if at else opening)]
-    if run[at - 1].mark:
-        return [(_known_mark(run[at - 1]), spelling) for spelling in inside]
-    if not _may_follow_mark(run, at, language):
-        return [("", spelling) for spelling in inside]
-    marks = {"": inside, ",": inside, ".": opening, "?": opening}
-    return [(mark, spelling) for mark, spellings in marks.items() for spelling in spellings]
-
-
-def _spellings(word: Word, language: Language) -> tuple[list[str], list[str]]:
-    """How it may be written inside a sentence, and at the start of one."""
-    text = _shown(word)
-    capital = capitalised(text) if word.is_plain else text
-    if stem(word.key) in language.grammar.capital_pronouns or word.key in language.punctuation.always_capital:
-        return [capital], [capital]
-    if not word.is_plain or not text.islower() or language.grammar.is_function_word(word.key):
-        return [text], [capital]
-    if len(text) <= _LONGEST_ACRONYM and text.isascii():
-        return [text, capital, text.upper()], [capital, text.upper()]
-    return [text, capital], [capital]
-
-
-def _may_follow_mark(run: list[Word], at: int, language: Language) -> bool:
-    before, grammar = run[at - 1], lexicon.grammar(language)
-    if grammar.is_number(before.key) and grammar.is_number(run[at].key):
-        return False  # A mark there would change the number.
-    if at == 1 and not language.punctuation.mark_after_first_word:
-        return False
-    return before.key not in language.grammar.articles
+    return starts_small or not run[-1].mark or (is_bare and len(run) > _RUN_ON_WORDS) or all(w.is_bare for w in run)

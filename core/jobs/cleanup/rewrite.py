@@ -1,13 +1,12 @@
 """Free rewording for grammar, one sentence at a time, so that no sentence can vanish."""
 
 import re
-from collections.abc import Iterator
 
 from llmkit.core.engine.engine import Engine
 from llmkit.core.inputs.document import Document
 from llmkit.core.inputs.edits import Edit, edited_part
 from llmkit.core.inputs.passage import Passage
-from llmkit.core.jobs.cleanup.words import Word, changes
+from llmkit.core.jobs.cleanup.words import Word, changes, sentences_of, standing
 from llmkit.core.jobs.few_shot import FewShot
 from llmkit.core.jobs.job import Steps, gather
 from llmkit.core.language import lexicon
@@ -24,16 +23,10 @@ def rewrite(
     engine: Engine, document: Document, passage: Passage, words: list[Word], language: Language
 ) -> Steps[list[Edit]]:
     """The passage's edits: a new wording for each sentence that can take one, and the cleaning of the others."""
-    parts = yield from gather(_sentence_edits(engine, document, passage, each, language) for each in _sentences(words))
+    parts = yield from gather(
+        _sentence_edits(engine, document, passage, each, language) for each in sentences_of(list(standing(words)))
+    )
     return [edit for part in parts for edit in part]
-
-
-def _sentences(words: list[Word]) -> Iterator[list[Word]]:
-    start = 0
-    for end, word in enumerate(words, 1):
-        if (word.ends_sentence and not word.dropped) or end == len(words):
-            yield words[start:end]
-            start = end
 
 
 def _sentence_edits(
@@ -42,6 +35,8 @@ def _sentence_edits(
     edits = list(changes(passage.text, words))
     start, end = words[0].outer[0], words[-1].outer[1]
     if not document.is_plain(passage, start, end):  # Code, emphasis and cues must keep their words.
+        return edits
+    if any(word.is_fixed or word.ends_line or word.replaced == "command" for word in words):  # The user chose these.
         return edits
     cleaned = " ".join(edited_part(passage.text, start, end, edits).split())
     text = yield from _rewrite(engine, cleaned, language)

@@ -1,11 +1,13 @@
 """What can be taken out without judgement: fillers, stutters and false starts that hold no content."""
 
 from collections.abc import Iterable
+from copy import copy
 
 from llmkit.core.inputs.edits import applied
 from llmkit.core.inputs.passage import Span
 from llmkit.core.jobs.cleanup.dropping import drop
 from llmkit.core.jobs.cleanup.fillers import filler_length
+from llmkit.core.jobs.cleanup.languages import evident_language
 from llmkit.core.jobs.cleanup.stutters import LONGEST_REPEAT, false_start_length, repeat_length
 from llmkit.core.jobs.cleanup.words import Word, changes, split_words
 from llmkit.core.language import lexicon
@@ -16,10 +18,25 @@ def tidied(text: str, default: Language | None = None, literals: Iterable[Span] 
     """One sentence on one line, without its fillers and stutters. `default` is its language if it shows none."""
     said = split_words(text, literals)
     words = list(said)
-    language = lexicon.detect((word.key for word in words), default)
+    language = evident_language(words, default or lexicon.fallback()) or _language_by_function_words(words)
     drop_fillers(words, language)
     drop_stutters(words, language)
     return " ".join(applied(text, changes(text, said)).split())
+
+
+def _language_by_function_words(words: list[Word]) -> Language:
+    """A guess for where no model can be asked."""
+    english = lexicon.fallback()
+    looks_english = len(words) == 1 or any(word.key in english.signs.words for word in words)
+    return english if looks_english else lexicon.UNKNOWN
+
+
+def remaining(words: list[Word], language: Language) -> int:
+    """How many of them this language's rules would leave."""
+    copies = list(map(copy, words))
+    drop_fillers(copies, language)
+    drop_stutters(copies, language)
+    return len(copies)
 
 
 def drop_fillers(words: list[Word], language: Language) -> None:

@@ -1,6 +1,8 @@
 """Recognising words that were said twice by accident, and beginnings that the speaker gave up."""
 
 import re
+from collections.abc import Iterable
+from itertools import takewhile
 
 from llmkit.core.jobs.cleanup.words import Word
 from llmkit.core.language import lexicon
@@ -10,6 +12,7 @@ from llmkit.core.language.spelling import stem
 LONGEST_REPEAT = 6
 _SHORTEST_STUTTERED_WORD = 3  # Shorter ones are likely to be spelled letters or a code.
 _NEARBY_WORDS = 5
+_LETTERS_THAT_ARE_WORDS = ("a", "i")
 
 
 def repeat_length(words: list[Word], at: int, language: Language) -> int:
@@ -49,6 +52,10 @@ def _is_stuttered_phrase(words: list[Word], at: int, length: int, language: Lang
     grammar = lexicon.grammar(language)
     first, second = words[at : at + length], words[at + length : at + 2 * length]
     keys = [word.key for word in first]
+    if not grammar.fractions.isdisjoint(keys):
+        return False
+    if all(len(key) == 1 for key in keys) or any(word.is_fixed for word in first):
+        return False
     if any(map(grammar.is_number, keys)) or _is_chain(words, at, length, grammar):
         return False
     if any(key in language.repeats.never_doubled or language.grammar.is_function_word(key) for key in keys):
@@ -70,6 +77,8 @@ def _is_stuttered_word(words: list[Word], at: int, language: Language) -> bool:
     opens_clause = at == 0 or bool(words[at - 1].mark) or words[at - 1].key in grammar.conjunctions
     if not opens_clause and word.text[0].isupper() and stem(word.key) not in grammar.capital_pronouns:
         return False  # It is a name, as in "plan A a week ago" and "ask Will, will you".
+    if is_spelled(words, at):
+        return False
     if word.key in language.repeats.never_doubled:
         return True
     if not language.repeats.meant_twice:
@@ -81,7 +90,22 @@ def _is_stuttered_word(words: list[Word], at: int, language: Language) -> bool:
     return _is_stuttered_despite_grammar(words, at, language, opens_clause=opens_clause)
 
 
+def is_spelled(words: list[Word], at: int) -> bool:
+    """Whether it stands in a run of single letters and digits, such as "K, A, A, 7"."""
+
+    def run(others: Iterable[Word]) -> list[str]:
+        return [word.key for word in takewhile(lambda word: len(word.key) == 1 or word.key.isdigit(), others)]
+
+    if len(words[at].key) > 1 or not (after := run(words[at : at + _NEARBY_WORDS])):
+        return False
+    before = run(reversed(words[max(0, at - _NEARBY_WORDS) : at]))
+    others = [key for key in (*before, *after) if key != words[at].key]
+    return len(others) > 1 or any(key not in _LETTERS_THAT_ARE_WORDS and key.isalpha() for key in others)
+
+
 def _is_stuttered_content_word(word: Word, again: Word, grammar: Grammar) -> bool:
+    if word.is_fixed or word.key in grammar.doubled_names:
+        return False
     if len(word.key) < _SHORTEST_STUTTERED_WORD or _is_emphatic(word.key, grammar):
         return False
     if grammar.is_number(word.key) or grammar.is_negation(word.key):
@@ -106,7 +130,7 @@ def _is_stuttered_despite_grammar(words: list[Word], at: int, language: Language
 def _is_broken_word(words: list[Word], at: int, language: Language) -> bool:
     """The beginning of a word before the whole of it, as in "th- the"."""
     word = words[at]
-    if not word.key.isalpha() or not _key_at(words, at + 1).startswith(word.key):
+    if not word.key.isalpha() or is_spelled(words, at) or not _key_at(words, at + 1).startswith(word.key):
         return False
     if word.key in language.false_starts.fragments:
         return True
@@ -119,7 +143,7 @@ def _is_abandoned(words: list[Word], at: int, language: Language) -> bool:
     if word.key not in starts.articles and word.key not in starts.speakers:
         return False
     following = words[at + 1 : at + 1 + _NEARBY_WORDS]
-    if not following or (word.key in starts.also_letters and word.text.isupper()):
+    if not following or (word.key in starts.also_letters and word.text.isupper()) or is_spelled(words, at):
         return False
     has_comma = word.mark == ","
     if not has_comma and (word.mark or not following[0].hesitated):

@@ -1,4 +1,4 @@
-"""A passage as a list of words, which can be dropped, punctuated and capitalised, but never added to or reordered."""
+"""A passage as a list of words, which can be dropped, punctuated, capitalised and, on the record, replaced."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -13,9 +13,10 @@ from llmkit.core.language import lexicon
 from llmkit.core.language.sentences import ends_sentence
 from llmkit.core.language.spelling import capitalised
 
-Reason = Literal["filler", "repeat", "false_start", "correction"]
+Reason = Literal["filler", "repeat", "false_start", "correction", "blank_audio", "loop"]
+Cause = Literal["correction", "command", "spoken_form", "dictionary"]
 SPACELESS = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
-MARKS = ".,;:!?…—–-。，、！？；："
+MARKS = ".,;:!?…—–-。，、！？；：،؛؟۔।॥։።"
 _CLOSERS = "\"'”’)]}»」』）*_~"
 _STAND_IN = "\ufffc"  # For each character of a literal, so that no space or mark in it cuts it.
 
@@ -45,10 +46,22 @@ class Word:
     dropped: Reason | None = None
     hesitated: bool = False
     """Whether a filler stood just before it."""
+    paused: bool = False
+    """Whether a filler between commas stood just after it."""
     runs_on: bool = False
     """Whether its sentence goes on, in spite of the full stop after it."""
 
     opens_emphasis: bool = False
+    replaced: Cause | None = None
+    """Why its `text` is not the input's. It may then stand for several words, from `start` to `end`."""
+    ends_line: bool = False
+    """Whether the speaker asked for a new line after it."""
+    is_fixed: bool = False
+    """Whether the user's dictionary has it, so that its spelling is settled and it is no filler."""
+    is_bare: bool = False
+    """Whether it stands in text without punctuation. Then the next two are the tagger's guesses."""
+    chance_opens: float = 0
+    may_be_name: bool = False
 
     @property
     def is_set_apart(self) -> bool:
@@ -62,6 +75,8 @@ class Word:
 
     @property
     def ends_sentence(self) -> bool:
+        if self.ends_line or not self.trail:
+            return self.ends_line
         return not self.runs_on and ends_sentence(self.text, self.mark)
 
     @property
@@ -77,8 +92,34 @@ class Word:
         self.trail = "".join(character for character in self.trail if character not in MARKS + " ") + mark
 
     def capitalise(self) -> None:
-        if self.is_plain:
+        if self.is_plain and not self.is_fixed:
             self.text = capitalised(self.text)
+
+
+def replace(words: list[Word], start: int, end: int, text: str, cause: Cause) -> None:
+    """Make one word of `words[start:end]`, which is written as `text`."""
+    first, last = words[start], words[end - 1]
+    first.end, first.outer, first.trail = last.end, (first.outer[0], last.outer[1]), last.trail
+    first.runs_on, first.ends_line = last.runs_on, last.ends_line
+    first.text, first.key, first.replaced = text, text.lower(), cause
+    del words[start + 1 : end]
+
+
+def standing(said: Iterable[Word]) -> Iterator[Word]:
+    """All the words that were said, less those that a replaced word before them stands for."""
+    end = 0
+    for word in said:
+        if word.start >= end:
+            end = word.end
+            yield word
+
+
+def sentences_of(words: list[Word]) -> Iterator[list[Word]]:
+    start = 0
+    for end, word in enumerate(words, 1):
+        if (word.ends_sentence and not word.dropped) or end == len(words):
+            yield words[start:end]
+            start = end
 
 
 def phrase(words: Iterable[Word]) -> str:
@@ -118,15 +159,20 @@ def split_words(text: str, literals: Iterable[Span] = ()) -> list[Word]:
 
 def changes(text: str, words: Iterable[Word]) -> Iterator[Edit]:
     """What has been done to the words of `text`, as edits that touch no character needlessly."""
-    for word in words:
+    for word in standing(words):
         first, last = word.outer
         if word.dropped:
             yield Edit(first, last)
             continue
-        if word.text != text[word.start : word.end]:  # Only its case can differ.
+        if word.replaced == "command":  # A mark has gone to the word before it, and only a line end stays here.
+            yield Edit(first, last, "\n" * word.text.count("\n"))
+            continue
+        if word.replaced:
+            yield Edit(word.start, word.end, word.text)
+        elif word.text != text[word.start : word.end]:  # Only its case can differ.
             pairs = enumerate(zip(text[word.start : word.end], word.text, strict=True), word.start)
             yield from (Edit(at, at + 1, new) for at, (old, new) in pairs if old != new)
-        if word.lead != text[first : word.start]:  # It can only have gained a dropped word's bracket.
+        if word.lead != text[first : word.start]:  # It can only have gained a bullet, or a dropped word's bracket.
             yield Edit(first, first, word.lead[: len(word.lead) - (word.start - first)])
         if word.trail != (trail := text[word.end : last]):
             yield from _trail_changes(word.end, trail, word.trail)

@@ -9,6 +9,7 @@ from itertools import accumulate
 
 from llmkit.core.engine.engine import Engine
 from llmkit.core.inputs.document import Document
+from llmkit.core.inputs.passage import clock
 from llmkit.core.jobs.job import Steps, gather
 from llmkit.core.jobs.tasks import dates
 from llmkit.core.jobs.tasks.candidates import Candidate
@@ -109,7 +110,7 @@ class Minutes:
         spans = tuple(passage.spans(start, end))
         at: str | int | None = None
         if (seconds := passage.time_at(start)) is not None:
-            at = f"{int(seconds) // 3600:02}:{int(seconds) // 60 % 60:02}:{int(seconds) % 60:02}"
+            at = clock(seconds)
         elif spans:
             at = bisect_right(self._line_starts, spans[0][0])
         speaker = passage.speaker if self._in_meeting else None

@@ -27,7 +27,7 @@ def _weights() -> dict[str, Any]:
 
 
 def phrases(text: str, phrasing: Phrasing, common_words: Container[str]) -> set[str]:
-    """Its words and pairs of words. What it is about is blanked out, so that no subject is taken for a sign of a task."""
+    """Its words and pairs of words. What it is about is blanked out, so that no subject is a sign of a task."""
     words = ["START"]
     for key in keys(text):
         word = key if key in common_words else "VERB" if phrasing.is_work(key) else "OTHER"

@@ -2,9 +2,9 @@
 
     python tests/checks/task_weights/fit.py ZOOM_FOLDER AMI_FOLDER MAIL_FILE [MODEL]
 
-First the classifiers of resemblance are fitted, and then a logistic regression weighs their scores and the signs on every
-sentence. The model is slow, so it is asked only about a sample of the likelier sentences, on which a second regression
-weighs its evidence against the rest. corpora.py names the data.
+First the classifiers of resemblance are fitted, and then a logistic regression weighs their scores and the signs on
+every sentence. The model is slow, so it is asked only about a sample of the likelier sentences, on which a second
+regression weighs its evidence against the rest. corpora.py names the data.
 """
 
 import random

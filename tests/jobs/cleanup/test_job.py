@@ -1,5 +1,4 @@
 import re
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -7,9 +6,6 @@ from hypothesis import strategies as st
 
 from llmkit import Cleanup, Engine
 
-CORRECTIONS = [
-    line.partition(" => ") for line in Path(__file__).with_name("corrections.txt").read_text().splitlines()[1:]
-]
 SUBTITLES = "1\n00:00:01,000 --> 00:00:02,000\n{}\n\n2\n00:00:02,000 --> 00:00:04,000\n{}\n"
 
 
@@ -72,12 +68,6 @@ def test_the_removed_spans_point_into_the_input():
     ]
 
 
-@pytest.fixture(scope="module")
-def random_engine(tiny_model):
-    with Engine(tiny_model, cache=False) as engine:
-        yield engine
-
-
 PIECES = [
     "um",
     "uh,",
@@ -97,31 +87,32 @@ PIECES = [
     "\n",
 ]
 PIECES += ["\n\n", "- ", "A:", '"', "(", "`x y`", "...", "é", "嗯", "好。", "th-", "<i>", "?", "*"]
+PIECES += [
+    "Scratch that.",
+    "[BLANK_AUDIO]",
+    "comma",
+    "new paragraph",
+    "bullet",
+    "twenty",
+    "dollars",
+    "dot com",
+    "Friday",
+]
 
 
 @settings(max_examples=150)
-@given(text=st.lists(st.sampled_from(PIECES), max_size=30).map(" ".join))
-def test_even_a_random_model_cannot_invent_or_lose_a_word_in_silence(random_engine, text):
-    cleaned = Cleanup().run(random_engine, text)
-    for removal in reversed(cleaned.removed):
-        text = f"{text[: removal.start]} {text[removal.end :]}"
+@given(text=st.lists(st.sampled_from(PIECES), max_size=30).map(" ".join), dictation=st.booleans())
+def test_even_a_random_model_cannot_invent_or_lose_a_word_in_silence(random_engine, text, dictation):
+    cleaned = Cleanup(dictation=dictation).run(random_engine, text)
+    assert dictation or set(words(cleaned.text)) <= set(words(text))
+    for change in sorted([*cleaned.removed, *cleaned.replaced], key=lambda change: -change.start):
+        text = f"{text[: change.start]} {getattr(change, 'written', '')} {text[change.end :]}"
     assert [word for word in words(cleaned.text) if word != "i"] == [word for word in words(text) if word != "i"]
 
 
 def test_a_long_dictation_is_whole_to_its_end(random_engine):
     text = " ".join(f"item{number} and" for number in range(150)) + " the end"
     assert words(Cleanup().run(random_engine, text).text) == words(text)
-
-
-def test_corrections_are_applied_and_ordinary_speech_is_not_cut(able_engine):
-    cleaned = Cleanup().run_many(able_engine, [said for said, _, _ in CORRECTIONS])
-    right = [
-        (bool(meant), words(result.text) == words(meant or said))
-        for (said, _, meant), result in zip(CORRECTIONS, cleaned, strict=True)
-    ]
-    for is_correction in (True, False):
-        group = [holds for kind, holds in right if kind == is_correction]
-        assert sum(group) >= 0.8 * len(group)
 
 
 @pytest.mark.parametrize(

@@ -44,3 +44,17 @@ def test_the_imperative_and_the_name_are_the_texts_own(text, imperative, name):
 )
 def test_a_wording_stands_alone_if_it_says_what_it_is_about(wording, expected):
     assert stands_alone(wording, Phrasing.of("the")) == expected
+
+
+@pytest.mark.parametrize(
+    ("said", "wording"),
+    [
+        ("I'll be submitting the claim tomorrow.", "Submit the claim tomorrow"),
+        ("Ines will be preparing the rota.", "Prepare the rota"),
+        ("It would be great if the tenants could read the notice.", "Read the notice"),
+        ("The next step is to measure the plot.", "Measure the plot"),
+    ],
+)
+def test_an_indirect_form_becomes_an_imperative(said, wording):
+    phrasing = Phrasing.of(said)
+    assert phrasing.imperative(phrasing.directive(said).action) == wording

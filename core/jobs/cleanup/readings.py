@@ -1,0 +1,144 @@
+"""The ways to read a break in speech. A correction is the words taken back, perhaps a cue, and the repair after it.
+
+The rules here propose readings and guard against the harmful ones. Which is right is for `evidence` and the model.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from llmkit.core.jobs.cleanup.cues import BROKEN_OFF_WORDS, REACH_WORDS, Cue, kind, sentence_start
+from llmkit.core.jobs.cleanup.stutters import is_spelled
+from llmkit.core.jobs.cleanup.words import Word
+from llmkit.core.language.language import Grammar
+from llmkit.core.language.spelling import stem
+
+DETAILS = frozenset({"day", "month", "number", "name"})
+_LONGEST_RESTART, _LONGEST_SWAPPED, _LONGEST_MOVED = 10, 4, 5
+_MOST_LOST_WORDS = 2
+_ECHO_WORDS = 8
+_DANGLING = frozenset({"article", "preposition", "auxiliary", "subject", "conjunction", "question"})
+
+
+class Reading(NamedTuple):
+    """The words from `start` to `end` are taken back, and the cue goes with them."""
+
+    start: int
+    end: int
+    moved: int = 0
+    """How many words of the repair take their place, where that is not just before the cue."""
+
+    def result(self, words: list[Word], cue: Cue) -> list[Word]:
+        if self == KEEP:
+            return words
+        end = cue.end + len(repair_of(words, cue))
+        after = [*words[cue.end + self.moved : end], *words[end + cue.tail :]]
+        return [*words[: self.start], *words[cue.end : cue.end + self.moved], *words[self.end : cue.start], *after]
+
+
+KEEP = Reading(0, 0)
+
+
+def readings(words: list[Word], cue: Cue, grammar: Grammar) -> Iterator[Reading]:
+    """Besides `KEEP`."""
+    for reading in _readings(words, cue, grammar):
+        if not cue.denied or cue.denied[-1] in (word.key for word in words[reading.start : reading.end]):
+            yield reading
+
+
+def _readings(words: list[Word], cue: Cue, grammar: Grammar) -> Iterator[Reading]:
+    first, repair = sentence_start(words, cue.start), repair_of(words, cue)
+    for start in range(first, cue.start):
+        if not _splits_a_whole(words, start, grammar) and _may_go(words, start, cue, repair, grammar):
+            yield Reading(start, cue.start)
+    if cue.strength:
+        yield from _swaps(words, first, cue, repair, grammar)
+
+
+def repair_of(words: list[Word], cue: Cue) -> list[Word]:
+    """The words after the cue, to the end of their sentence or to the cue's tail."""
+    following = words[cue.end : cue.end + REACH_WORDS]
+    length = next((at for at, word in enumerate(following, 1) if word.ends_sentence), len(following))
+    return following[: length - cue.tail]
+
+
+def is_question(words: list[Word], end: int, grammar: Grammar) -> bool:
+    """Whether the sentence before `end` has a question word among its first."""
+    first = sentence_start(words, end)
+    return any(kind(word, grammar) == "question" for word in words[first : min(end, first + 2)])
+
+
+def lost_words(gone: list[Word], repair: list[Word], grammar: Grammar) -> list[Word]:
+    """The content words that are not said again. A word that broke off is no content."""
+    again = [word.key for word in repair[: len(gone) + _ECHO_WORDS]]
+    content = (word for word in gone if not grammar.is_function_word(word.key) and not word.trail.startswith("-"))
+    return [word for word in content if word.key not in grammar.openers and word.key not in again]
+
+
+def _splits_a_whole(words: list[Word], at: int, grammar: Grammar) -> bool:
+    """Half of a number is another number."""
+    if not 0 < at < len(words) or words[at - 1].mark:
+        return False
+    before = at - 2 if words[at - 1].key in grammar.number_links and at > 1 else at - 1
+    after = at + 1 if words[at].key in grammar.number_links and at + 1 < len(words) else at
+    return grammar.is_number(words[before].key) and grammar.is_number(words[after].key)
+
+
+def _may_go(words: list[Word], start: int, cue: Cue, repair: list[Word], grammar: Grammar) -> bool:
+    gone = words[start : cue.start]
+    if cue.strength:
+        opens = start == sentence_start(words, cue.start)
+        return not _is_other_statement(gone, repair, grammar, opens=opens)
+    if any(word.is_fixed or word.is_set_apart for word in (*gone, repair[0])) or is_spelled(words, cue.start - 1):
+        return False
+    lost = lost_words(gone, repair, grammar)
+    asks = is_question(words, cue.start, grammar)
+    if asks and kind(gone[0], grammar) == "question" and "question" in (kind(word, grammar) for word in repair[:2]):
+        return True
+    hesitates = any(word.hesitated for word in words[cue.start : cue.end + 1]) or "-" in gone[-1].mark
+    if len(gone) > _LONGEST_RESTART or len(lost) > _MOST_LOST_WORDS + asks:
+        return False
+    if asks and hesitates and not any(word.key in grammar.list_links for word in repair[:4]):
+        return True
+    # Without a cue, "to Ann, to Bo" is a list, and a number or a "not" is too much to risk.
+    if any(kind(word, grammar) in DETAILS or grammar.is_negation(word.key) for word in lost):
+        return False
+    dangles = kind(gone[-1], grammar) in _DANGLING and gone[-1].key not in grammar.clause_ends
+    if dangles or gone[-1].trail.startswith("-"):
+        return True
+    # In "I bought milk, milk is cheap" both are meant.
+    return not lost and (len(gone) > 1 or hesitates or start == sentence_start(words, cue.start))
+
+
+def _is_other_statement(gone: list[Word], repair: list[Word], grammar: Grammar, *, opens: bool) -> bool:
+    """In "I missed the call, sorry, I was driving" a new statement follows. A repair resembles what it replaces."""
+    has_subject = kind(repair[0], grammar) == "subject" and repair[0].key not in grammar.demonstratives
+    if not has_subject or len(repair) <= 2 or (opens and len(gone) < BROKEN_OFF_WORDS):
+        return False
+    if opens and kind(gone[0], grammar) == "question":
+        return False
+    if kind(gone[0], grammar) != "subject":
+        return True
+    content = {word.key for word in gone if not grammar.is_function_word(word.key)}
+    return bool(content) and content.isdisjoint(word.key for word in repair)
+
+
+def _swaps(words: list[Word], first: int, cue: Cue, repair: list[Word], grammar: Grammar) -> Iterator[Reading]:
+    """In "on Tuesday at five, no wait, Wednesday" only the day is taken back, and "at five" must stay."""
+    for moved in _movable_lengths(repair, grammar):
+        for start in range(first, cue.start - 1):
+            for end in range(start + 1, min(start + _LONGEST_SWAPPED + 1, cue.start)):
+                is_whole = not (_splits_a_whole(words, start, grammar) or _splits_a_whole(words, end, grammar))
+                is_other = [word.key for word in words[start:end]] != [word.key for word in repair[:moved]]
+                if is_whole and is_other and abs(end - start - moved) <= 2:
+                    yield Reading(start, end, moved)
+
+
+def _movable_lengths(repair: list[Word], grammar: Grammar) -> set[int]:
+    """A short repair that is the rest of its sentence, or a detail at its start where no mark shows where it ends."""
+    lengths = {len(repair)} if len(repair) <= _LONGEST_MOVED and stem(repair[0].key) not in grammar.subjects else set()
+    kinds = [kind(word, grammar) for word in repair[: _LONGEST_MOVED + 1]]
+    start = int(kinds[0] == "preposition" and len(kinds) > 1)
+    end = next((at for at in range(start, len(kinds)) if kinds[at] != kinds[start]), None)
+    if kinds[start] in DETAILS and end and (repair[end].is_bare or repair[end - 1].mark):
+        lengths.add(end)
+    return lengths

@@ -1,0 +1,148 @@
+"""Trains core/jobs/cleanup/evidence.npz. It needs PyTorch and RapidFuzz, and about five minutes on two cores.
+
+    python tests/checks/cleanup_weights/train_evidence.py FOLDER [SCORED]
+
+SCORED is a JSONL file whose `text`s are to be scored, and so are left out. At each break in a text, the right readings
+are those that bring it nearest to what was meant.
+"""
+
+import json
+import multiprocessing
+import random
+import re
+import sys
+from collections import Counter
+from pathlib import Path
+
+import corpora
+import numpy as np
+import slips
+import speech
+import torch
+from rapidfuzz.distance.Levenshtein import distance
+from torch import nn
+
+from llmkit.core.jobs.cleanup import corrections, evidence, rules
+from llmkit.core.jobs.cleanup.breaks import break_at
+from llmkit.core.jobs.cleanup.cues import cue_at
+from llmkit.core.jobs.cleanup.punctuation import mark_bare_words
+from llmkit.core.jobs.cleanup.readings import KEEP, readings
+from llmkit.core.jobs.cleanup.words import split_words
+from llmkit.core.language import lexicon
+from llmkit.core.language.sentences import sentences
+from llmkit.core.learning.networks import save_network
+
+ENGLISH = lexicon.fallback()
+HIDDEN, EPOCHS, BATCH, LEAST_USES = 48, 6, 128, 20
+SLIPS, FLUENT, FLUENT_WITH_CUE = 18000, 5000, 6000
+# How much a break counts. The calls are few, and the only speech that is punctuated as recognisers do it.
+COUNTS = {"questions": 1, "hesitant questions": 1.5, "slips": 1, "fluent": 1.5, "meetings": 0.7, "calls": 3}
+HAS_CUE = re.compile(r"\b(?:no|sorry|wait|i mean|i meant|rather|actually|make (?:that|it)|hold on|instead)\b", re.I)
+
+
+def pairs(folder, scored):
+    chance = random.Random(0)
+    left_out = " ".join(speech.bare(json.loads(line)["text"]) for line in scored)
+    questions = [row for row in corpora.questions(folder, "train") if len(row["disfluent"].split()) > 3]
+    fluent = [row["original"].strip() for row in questions if len(row["original"].split()) > 3]
+    sources = corpora.punctuated(folder)
+    passages = [*sources["mail"], *sources["requests"][::12], *sources["podcasts"][::30], *sources["calls"][::40]]
+    maker = slips.Slips(sentence.strip() for passage in passages for sentence in sentences(passage))
+    runs = [run for name in ("mail", "requests", "podcasts") for text in sources[name] for run in in_twos(text)]
+    clean = chance.sample(runs, FLUENT) + chance.sample(list(filter(HAS_CUE.search, runs)), FLUENT_WITH_CUE)
+    return {
+        "questions": [(row["disfluent"], row["original"]) for row in questions],
+        "hesitant questions": [(slips.with_filler(text.split(), chance), text) for text in fluent],
+        "slips": [maker.pair() for _ in range(SLIPS)],
+        "fluent": [(text, text) for text in clean],
+        "meetings": list(speech.meetings(folder)),
+        "calls": list(speech.calls(folder, left_out)),
+    }
+
+
+def in_twos(text):
+    parts = re.split(r"(?<=[.?]) ", text)
+    return [run for at in range(0, len(parts), 2) if 4 < len((run := " ".join(parts[at : at + 2])).split()) < 50]
+
+
+def examples(task):
+    """For each break: its own features, those of each reading, and which readings are right."""
+    said, meant = task
+    words, wanted, found = split_words(said), speech.plain(rules.tidied(meant)), []
+    rules.drop_fillers(words, ENGLISH)
+    mark_bare_words(words, needs_end=True, language=ENGLISH)
+    rules.drop_stutters(words, ENGLISH)
+    spelt = {word: speech.plain(word.key) for word in words}
+    at = 1
+    while at < len(words):
+        cue = break_at(words, cue_at(words, at, ENGLISH), ENGLISH)
+        if not cue or not (cuts := list(readings(words, cue, ENGLISH.grammar))):
+            at += 1
+            continue
+        possible = [KEEP, *cuts]
+        errors = [
+            distance([key for word in each.result(words, cue) for key in spelt[word]], wanted) for each in possible
+        ]
+        is_right = [count == min(errors) and (errors[0] > count or not index) for index, count in enumerate(errors)]
+        own = [evidence.reading_features(words, cue, each, ENGLISH.grammar) for each in possible]
+        found.append((evidence.break_features(words, cue, ENGLISH.grammar), own, is_right))
+        if (best := possible[is_right.index(True)]) == KEEP:
+            at = cue.end + 1 if cue.strength else at + 1
+        else:
+            corrections.apply(words, cue, best, ENGLISH)
+            spelt |= {word: speech.plain(word.key) for word in words if word.replaced}
+            at = best.start + 1
+    return [(" ".join(shared), [" ".join(each) for each in own], right) for shared, own, right in found]
+
+
+def train(rows, numbers):
+    def ids(features):
+        return np.array([numbers[name] for name in features.split() if name in numbers], np.int64)
+
+    def summed(bags):
+        offsets = torch.tensor([0, *map(len, bags[:-1])]).cumsum(0)
+        return table(torch.from_numpy(np.concatenate(bags)), offsets)
+
+    rows = [(ids(shared), list(map(ids, own)), right, count) for shared, own, right, count in rows]
+    table, output = nn.EmbeddingBag(len(numbers), HIDDEN, mode="sum"), nn.Linear(HIDDEN, 1, bias=False)
+    nn.init.normal_(table.weight, std=0.05)
+    optimiser = torch.optim.AdamW([*table.parameters(), *output.parameters()], weight_decay=0.1)
+    steps = -(-len(rows) // BATCH)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.006, total_steps=EPOCHS * steps)
+    for epoch in range(EPOCHS):
+        random.shuffle(rows)
+        total = 0
+        for start in range(0, len(rows), BATCH):
+            shared, own, right, counts = zip(*rows[start : start + BATCH], strict=True)
+            owner = torch.repeat_interleave(torch.tensor(list(map(len, own))))
+            hidden = (summed(shared)[owner] + summed([bag for bags in own for bag in bags])).relu()
+            odds = output(nn.functional.dropout(hidden, 0.1))[:, 0].clamp(-30, 30).exp()
+            is_right = torch.tensor([flag for flags in right for flag in flags])
+            of_all, of_right = (torch.zeros(len(own)).index_add(0, owner, each) for each in (odds, odds * is_right))
+            loss = ((of_all.log() - of_right.log()) * torch.tensor(counts)).mean()
+            optimiser.zero_grad()
+            loss.backward()
+            optimiser.step()
+            schedule.step()
+            total += loss.item()
+        print(f"epoch {epoch}: loss {total / steps:.3f}", flush=True)
+    return {"features": table.weight.detach().numpy(), "output": output.weight.detach().numpy()[0]}
+
+
+def main(folder, scored=None):
+    random.seed(0)
+    torch.manual_seed(0)
+    rows = []
+    with multiprocessing.Pool() as pool:
+        for name, own in pairs(folder, Path(scored).read_text().splitlines() if scored else ()).items():
+            own += [(speech.bare(said), meant) for said, meant in own[:: 1 if name == "calls" else 2]]
+            found = [(*example, float(COUNTS[name])) for each in pool.imap(examples, own, 200) for example in each]
+            print(f"{name}: {len(found)} breaks, {sum(not row[2][0] for row in found)} with words to drop", flush=True)
+            rows += found
+    uses = Counter(name for shared, own, _, _ in rows for name in {*shared.split(), *" ".join(own).split()})
+    features = sorted(name for name, count in uses.items() if count >= LEAST_USES)
+    save_network(evidence.WEIGHTS_FILE, train(rows, {name: at for at, name in enumerate(features)}), features)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
