@@ -51,10 +51,10 @@ def cleanup(
       llmkit cleanup --paragraphs interview.vtt
       llmkit cleanup transcripts/ --output-dir cleaned/
     """
-    if diff and (rewrite or paragraphs or output_dir or batch.json or batch.output_file):
-        raise llmkit.UsageError(
-            "--diff only marks words in the input; leave out --rewrite, --paragraphs, --output-dir, --output and --json"
-        )
+    others = {"--rewrite": rewrite, "--paragraphs": paragraphs, "--output-dir": output_dir}
+    others |= {"--output": batch.output_file, "--json": batch.json}
+    if diff and (given := [name for name, value in others.items() if value]):
+        raise llmkit.UsageError(f"--diff only marks words in the input; leave it out, or else {' and '.join(given)}")
     if output_dir and (not sources.paths or "-" in sources.paths or sources.by_line):
         raise llmkit.UsageError("--output-dir names its files after the inputs; give it files or folders")
     job = llmkit.Cleanup(

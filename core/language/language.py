@@ -92,6 +92,7 @@ class Grammar(Section):
     numbers: Words = NO_WORDS
     number_links: Words = NO_WORDS
     fractions: Words = NO_WORDS
+    parts_of_day: Words = NO_WORDS
     negations: Words = NO_WORDS
     negation_endings: tuple[str, ...] = ()
     emphatic: Words = NO_WORDS
@@ -193,6 +194,7 @@ class Cues(Section):
 class Punctuation(Section):
     always_capital: Words = NO_WORDS
     greetings: Words = NO_WORDS
+    initials: Pattern = NO_PATTERN
     mark_after_first_word: bool = False
 
 
@@ -223,6 +225,7 @@ class SpokenForms(Section):
     after_hour: Words = NO_WORDS
     before_time: Words = NO_WORDS
     before_late_time: Words = NO_WORDS
+    streets: Words = NO_WORDS
     before_year: Words = NO_WORDS
     before_month: Words = NO_WORDS
     months_that_are_verbs: Words = NO_WORDS

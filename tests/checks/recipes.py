@@ -21,6 +21,10 @@ FILES = {
     "ticket.json": re.findall(r"```json\n(.*?)```", LABELS_PAGE, re.DOTALL)[0],
     "triage.toml": re.findall(r"```toml\n(.*?)```", LABELS_PAGE, re.DOTALL)[0],
     "memos/monday.txt": "um remember to uh call the the plumber by friday\n",
+    "memo.txt": "we moved to sequel light comma at last period\n",
+    "words.txt": "sequel light => SQLite\n",
+    "meeting.vtt": "WEBVTT\n\n00:01.000 --> 00:04.000\n<v Priya>Um, I will send the budget by Friday.\n",
+    "inbox/note.txt": "Priya will book the hall.\n",
     "notes/bread.md": "# Sourdough\n\nFeed the starter, and bake the loaf for forty minutes.\n",
 }
 CHANGE = "git init -q && git add report.txt && echo 'The gutters are next.' >> report.txt"

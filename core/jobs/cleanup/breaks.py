@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from llmkit.core.jobs.cleanup.cues import CLEAR_STRENGTH, LEAST_STRENGTH, Cue, kind, sentence_start, strength_in_context
 from llmkit.core.jobs.cleanup.readings import is_question, repair_of
-from llmkit.core.jobs.cleanup.words import Word
+from llmkit.core.jobs.cleanup.words import Word, phrase
 from llmkit.core.language import lexicon
 from llmkit.core.language.language import Grammar, Language
 
@@ -27,7 +27,10 @@ def break_at(words: list[Word], cue: Cue, language: Language) -> Cue | None:
         return _with_denial(words, replace(cue, strength=strength))
     if language is not lexicon.fallback() or words[at - 1].ends_sentence:
         return None
-    if cue.end > at and any(word.hesitated for word in words[at : cue.end + 1]):
+    # In a question, people correct themselves with words that would be too slight a cue elsewhere.
+    hesitates = any(word.hesitated for word in words[at : cue.end + 1])
+    is_slight = phrase(words[at : cue.end]) not in cue.rules.alternative and not words[at].is_set_apart
+    if cue.end > at and (hesitates or (is_slight and is_question(words, at, grammar))):
         return replace(cue, strength=0)
     return replace(cue, end=at, strength=0) if _may_restart(words, at, grammar) else None
 

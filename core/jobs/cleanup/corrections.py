@@ -7,7 +7,7 @@ from llmkit.core.jobs.cleanup.breaks import break_at
 from llmkit.core.jobs.cleanup.cues import CLEAR_STRENGTH, Cue, cue_at, kind, opens_with_cue, sentence_start
 from llmkit.core.jobs.cleanup.dropping import drop
 from llmkit.core.jobs.cleanup.fillers import only_explains
-from llmkit.core.jobs.cleanup.readings import DETAILS, KEEP, Reading, readings, repair_of
+from llmkit.core.jobs.cleanup.readings import DETAILS, KEEP, Reading, can_stand_in, readings, repair_of
 from llmkit.core.jobs.cleanup.retractions import is_retraction, retractions
 from llmkit.core.jobs.cleanup.words import Word, phrase_length, replace
 from llmkit.core.jobs.few_shot import FewShot
@@ -17,13 +17,13 @@ from llmkit.core.language.language import Grammar, Language
 from llmkit.core.request import Score
 
 MODEL_WEIGHT = 0.4
-_MOST_READINGS = 4
+_MOST_READINGS = 5
 # In log-odds. A reading this far behind is not worth the model's time.
-_HOPELESS, _HOPELESS_WITHOUT_CUE = 3.0, 2.0
+_HOPELESS, _HOPELESS_WITHOUT_CUE = 3.5, 2.0
 _BEYOND_DOUBT = 4.0  # Keeping every word stays a choice for longer.
 # What is added to the log-odds of keeping words that no cue takes back. Where a transcript has every "uh", it has every
 # restart too. Where it has none, someone may have edited it.
-_CAUTION, _CAUTION_IF_VERBATIM = 0.5, -1.0
+_CAUTION, _CAUTION_IF_VERBATIM = 0.5, -1.5
 _VERBATIM_HESITATIONS, _VERBATIM_SHARE = 2, 0.02
 _WORDS_BEFORE, _WORDS_AFTER = 6, 5  # Further from the break, the model only copies, and the readings score alike.
 _OPENING_WORDS = 8
@@ -101,7 +101,8 @@ def _swaps_one_detail(words: list[Word], cue: Cue, grammar: Grammar) -> bool:
     after = [kind(word, grammar) for word in words[cue.end : cue.end + 2]]
     if cue.strength < CLEAR_STRENGTH or before[-1] != after[0] or after[0] not in DETAILS - {"name"}:
         return False
-    return DETAILS.isdisjoint(after[1:]) and before[:-1] != before[-1:]
+    is_lone = DETAILS.isdisjoint(after[1:]) and before[:-1] != before[-1:] and "auxiliary" not in after
+    return is_lone and can_stand_in(words, cue, Reading(cue.start - 1, cue.start), grammar)
 
 
 def _best_reading(words: list[Word], cue: Cue, possible: dict[Reading, float]) -> Steps[Reading]:

@@ -121,7 +121,7 @@ def _begins_repair(words: list[Word], cue_start: int, last: Cue) -> bool:
         return False
     if words[last.start - 1].key in negative:
         return False
-    is_set_off = bool(words[last.start - 1].mark and cue_start and words[cue_start - 1].mark)
+    is_set_off = bool(words[last.start - 1].mark and cue_start and words[cue_start - 1].mark) and words[-1].mark != "?"
     negates = words[last.end].key in last.rules.ordinary_after_negative or words[last.end].text.islower()
     is_function_word = lexicon.fallback().grammar.is_function_word(words[last.end].key)
     return (is_set_off and negates and not is_function_word) or words[last.end].key == words[cue_start - 1].key
@@ -160,7 +160,7 @@ def strength_in_context(words: list[Word], cue: Cue, grammar: Grammar) -> float:
         return 0.0
     if not (set_off or asks_again or begins_alike) and _is_ordinary(before.key, said, after.key, rules, grammar):
         return 0.0
-    if not (before.mark or asks or hesitated or begins_alike) and _begins_as_ordinary(words, cue, grammar):
+    if not (before.mark or asks or hesitated) and _begins_as_ordinary(words, cue, grammar):
         return 0.0
     if said in rules.hedges and not asks_again:
         counts = (

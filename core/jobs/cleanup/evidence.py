@@ -49,7 +49,7 @@ def break_features(words: list[Word], cue: Cue, grammar: Grammar) -> list[str]:
         "cue_length": min(len(said), 4),
         "hesitates": any(word.hesitated for word in words[cue.start : cue.end + 1]),
         "mark_before": before.mark[:1],
-        "mark_after": said[-1].mark[:1] if said else None,
+        "mark_after": "," * bool(said[-1].mark) if said else None,
         "bare": before.is_bare,
         "asks": is_question(words, cue.start, grammar),
         "said_so_far": bisect_right(_LENGTHS, cue.start - sentence_start(words, cue.start)),
@@ -103,10 +103,30 @@ def reading_features(words: list[Word], cue: Cue, reading: Reading, grammar: Gra
         "last_alike": bisect_right(_COSINES, tagger.likeness(gone_keys[-1], counterpart.key)),
         "splits_name": _splits_name(words, reading.start, grammar) or _splits_name(words, reading.end, grammar),
         "denied": bool(cue.denied) and max(-2, min(len(gone) - len(cue.denied), 3)) + 3,
+        "same_shape": min(_same_kinds(gone, repair, grammar), 3),
+        "repair_asks": "question" in (kind(word, grammar) for word in repair),
+        "verbs": "".join(str(int(_has_auxiliary(part, grammar))) for part in (kept, gone, repair)),
+        "best_alike": _rank_of_likeness(words, first, reading.start, cue),
         "rest": bisect_right(_LENGTHS, len(following)),
     }
     places = {"kept": _at(kept, len(kept) - 1), "first": gone[0], "last": gone[-1], "following": _at(following, 0)}
     return _named(values) + _classes(places, grammar)
+
+
+def _same_kinds(gone: list[Word], repair: list[Word], grammar: Grammar) -> int:
+    """For how many words the two run alike."""
+    alike = (kind(one, grammar) == kind(other, grammar) for one, other in zip(gone, repair, strict=False))
+    return len(list(takewhile(bool, alike)))
+
+
+def _has_auxiliary(words: list[Word], grammar: Grammar) -> bool:
+    return any(kind(word, grammar) == "auxiliary" for word in words)
+
+
+def _rank_of_likeness(words: list[Word], first: int, start: int, cue: Cue) -> int:
+    """How many words before the cue are more like the repair's first word than the one at `start` is."""
+    likeness = [tagger.likeness(word.key, words[cue.end].key) for word in words[first : cue.start]]
+    return min(sum(other > likeness[start - first] for other in likeness), 3)
 
 
 def _splits_name(words: list[Word], at: int, grammar: Grammar) -> bool:

@@ -7,12 +7,14 @@ the next word are all in one row of logits.
 import tomllib
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from llmkit.core.engine.engine import Engine
+from llmkit.core.jobs.cleanup.cues import kind
 from llmkit.core.jobs.cleanup.spellings import may_follow_mark, shown, transcript_request
 from llmkit.core.jobs.cleanup.tagger import Guess
 from llmkit.core.jobs.cleanup.words import Word
@@ -27,7 +29,8 @@ NONE, COMMA, END = range(3)
 _LEANING = np.log([1, 1.3, 1.4])
 _DOUBT_OF_END, _DOUBT_OF_CAPITAL, _DOUBT_OF_QUESTION = 0.1, 0.2, 0.1
 _CONTEXT_WORDS, _LEAST_CONTEXT_WORDS, _LONGEST_STRETCH_WORDS = 7, 3, 24
-_LONGEST_ACRONYM = 6
+_LONGEST_ACRONYM, _LONGEST_QUESTION_WORDS = 6, 50
+_CAUTION_OF_CAPITAL = 0.5  # In log-odds. A stray capital looks worse than a missing one.
 _MODEL_WEIGHT_FOR_QUESTION = 0.5
 
 
@@ -113,7 +116,16 @@ def _mark(run: list[Word], guess: Guess, at: int, gap: Gap | None, *, needs_end:
     asks = guess.marks[at, 3] - guess.marks[at, 2]
     if gap:
         asks += _MODEL_WEIGHT_FOR_QUESTION * (gap.question_mark - gap.full_stop)
-    return "?" if asks > 0 else "."
+    return "?" if asks > 0 and _may_ask(run, at) else "."
+
+
+def _may_ask(run: list[Word], end: int) -> bool:
+    """A question has a question word, or a verb before its subject. "Take the second right" has neither."""
+    grammar = lexicon.fallback().grammar
+    earlier = takewhile(lambda word: not word.ends_sentence, reversed(run[max(0, end - _LONGEST_QUESTION_WORDS) : end]))
+    kinds = [kind(word, grammar) for word in (run[end], *earlier)][::-1]
+    opens_with_verb = "auxiliary" in kinds[:2] and kinds[0] != "subject"
+    return opens_with_verb or "question" in kinds or ("auxiliary", "subject") in pairwise(kinds)
 
 
 def _greets(run: list[Word], guess: Guess, at: int) -> bool:
@@ -126,13 +138,17 @@ def _greets(run: list[Word], guess: Guess, at: int) -> bool:
 def _spelling(word: Word, cases: Vector, *, opens: bool) -> str:
     """A capital that is there already stays."""
     english, text = lexicon.fallback(), word.text
-    if word.is_fixed or not word.is_plain or not text.islower():
+    if not word.is_fixed and text.islower() and english.punctuation.initials.fullmatch(text):
+        return text.upper()
+    if not _may_change(word):
         return text
     is_acronym = np.argmax(cases) == 2 and len(text) <= _LONGEST_ACRONYM and text.isascii() and text.isalpha()
     if is_acronym:
         return text.upper()
     is_always = stem(word.key) in english.grammar.capital_pronouns or word.key in english.punctuation.always_capital
-    return capitalised(text) if opens or is_always or np.argmax(cases) else text
+    is_common = english.grammar.is_function_word(word.key) or word.key in english.grammar.openers
+    is_name = max(cases[1:]) > cases[0] + _CAUTION_OF_CAPITAL and (not is_common or word.key in english.grammar.months)
+    return capitalised(text) if opens or is_always or is_name else text
 
 
 def _is_spelled_out(run: list[Word], at: int) -> bool:

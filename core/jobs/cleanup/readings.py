@@ -41,8 +41,36 @@ KEEP = Reading(0, 0)
 def readings(words: list[Word], cue: Cue, grammar: Grammar) -> Iterator[Reading]:
     """Besides `KEEP`."""
     for reading in _readings(words, cue, grammar):
-        if not cue.denied or cue.denied[-1] in (word.key for word in words[reading.start : reading.end]):
+        is_denied = not cue.denied or cue.denied[-1] in (word.key for word in words[reading.start : reading.end])
+        if is_denied and can_stand_in(words, cue, reading, grammar):
             yield reading
+
+
+def can_stand_in(words: list[Word], cue: Cue, reading: Reading, grammar: Grammar) -> bool:
+    """Whether the repair fits where the words stood. In "I'm free on Monday. Sorry, Friday is full." it does not."""
+    gone, repair = words[reading.start : reading.end], repair_of(words, cue)[: reading.moved or None]
+    if cue.strength and [word.key for word in gone] == [word.key for word in repair] and len(gone) == 1:
+        return False  # "When I say noon, I mean noon."
+    is_whole = reading.start == sentence_start(words, cue.start) and not reading.moved
+    if not words[cue.start - 1].ends_sentence or is_whole:
+        return True
+    # The sentence was complete, so only a phrase like the one taken back can go into it, and no clause.
+    phrase = repair[: len(gone)]
+    for word in repair[len(gone) :]:
+        if phrase[-1].mark or kind(word, grammar) in ("preposition", "conjunction"):
+            break
+        phrase.append(word)
+    if _has_verb(phrase, grammar) and not _has_verb(gone, grammar):
+        return False
+    if kind(gone[-1], grammar) in ("day", "month") and kind(phrase[-1], grammar) == "word":
+        return phrase[-1].key in grammar.parts_of_day
+    return len(phrase) <= len(gone) + 2
+
+
+def _has_verb(words: list[Word], grammar: Grammar) -> bool:
+    """As far as word classes can tell."""
+    is_contracted = bool(words) and "'" in words[0].key and len(words) > 1
+    return is_contracted or any(kind(word, grammar) == "auxiliary" for word in words)
 
 
 def _readings(words: list[Word], cue: Cue, grammar: Grammar) -> Iterator[Reading]:
@@ -50,7 +78,7 @@ def _readings(words: list[Word], cue: Cue, grammar: Grammar) -> Iterator[Reading
     for start in range(first, cue.start):
         if not _splits_a_whole(words, start, grammar) and _may_go(words, start, cue, repair, grammar):
             yield Reading(start, cue.start)
-    if cue.strength:
+    if cue.strength or (cue.end > cue.start and is_question(words, cue.start, grammar)):
         yield from _swaps(words, first, cue, repair, grammar)
 
 
@@ -62,9 +90,10 @@ def repair_of(words: list[Word], cue: Cue) -> list[Word]:
 
 
 def is_question(words: list[Word], end: int, grammar: Grammar) -> bool:
-    """Whether the sentence before `end` has a question word among its first."""
+    """Whether the sentence that `end` is in has a question word among its first, or anywhere before a question mark."""
     first = sentence_start(words, end)
-    return any(kind(word, grammar) == "question" for word in words[first : min(end, first + 2)])
+    last = first + 2 if words[-1].mark != "?" else len(words)
+    return any(kind(word, grammar) == "question" for word in words[first:last])
 
 
 def lost_words(gone: list[Word], repair: list[Word], grammar: Grammar) -> list[Word]:
@@ -87,15 +116,20 @@ def _may_go(words: list[Word], start: int, cue: Cue, repair: list[Word], grammar
     gone = words[start : cue.start]
     if cue.strength:
         opens = start == sentence_start(words, cue.start)
-        return not _is_other_statement(gone, repair, grammar, opens=opens)
+        asks_anew = repair[-1].mark == "?" and is_question(words, cue.start, grammar)
+        return asks_anew or not _is_other_statement(gone, repair, grammar, opens=opens)
     if any(word.is_fixed or word.is_set_apart for word in (*gone, repair[0])) or is_spelled(words, cue.start - 1):
         return False
+    is_said_twice = [word.key for word in gone] == [word.key for word in repair[: len(gone)]]
+    if is_said_twice and any(grammar.is_number(word.key) or word.key in grammar.fractions for word in gone):
+        return False  # "Two two", and "a third, a third, a third".
     lost = lost_words(gone, repair, grammar)
     asks = is_question(words, cue.start, grammar)
-    if asks and kind(gone[0], grammar) == "question" and "question" in (kind(word, grammar) for word in repair[:2]):
+    hesitates = cue.end > cue.start or repair[0].hesitated or "-" in gone[-1].mark
+    begins_anew = kind(gone[0], grammar) == "question" or (hesitates and start == sentence_start(words, cue.start))
+    if asks and begins_anew and "question" in (kind(word, grammar) for word in repair[:3]):
         return True
-    hesitates = any(word.hesitated for word in words[cue.start : cue.end + 1]) or "-" in gone[-1].mark
-    if len(gone) > _LONGEST_RESTART or len(lost) > _MOST_LOST_WORDS + asks:
+    if len(gone) > _LONGEST_RESTART or len(lost) > _MOST_LOST_WORDS * (1 + asks):
         return False
     if asks and hesitates and not any(word.key in grammar.list_links for word in repair[:4]):
         return True
@@ -136,6 +170,7 @@ def _swaps(words: list[Word], first: int, cue: Cue, repair: list[Word], grammar:
 def _movable_lengths(repair: list[Word], grammar: Grammar) -> set[int]:
     """A short repair that is the rest of its sentence, or a detail at its start where no mark shows where it ends."""
     lengths = {len(repair)} if len(repair) <= _LONGEST_MOVED and stem(repair[0].key) not in grammar.subjects else set()
+    lengths.update([at for at, word in enumerate(repair[: _LONGEST_MOVED - 2], 1) if word.mark == ","][:1])
     kinds = [kind(word, grammar) for word in repair[: _LONGEST_MOVED + 1]]
     start = int(kinds[0] == "preposition" and len(kinds) > 1)
     end = next((at for at in range(start, len(kinds)) if kinds[at] != kinds[start]), None)

@@ -1,6 +1,7 @@
 """Writing numbers, money, times, dates and addresses as people do. What is in doubt stays in words."""
 
 from collections.abc import Callable
+from itertools import takewhile
 from typing import TypeAlias
 
 from llmkit.core.jobs.cleanup import addresses
@@ -15,6 +16,7 @@ _Written: TypeAlias = tuple[int, int, str]
 _LEAST_IN_DIGITS = 10
 _LEAST_DIGITS_IN_A_ROW, _LEAST_DIGITS_WITH_PAUSES = 3, 7
 _DIGIT_GROUPS = {7: (3, 4), 10: (3, 3, 4)}
+_LONGEST_STREET_WORDS = 3
 _FIRST_CENTURY, _LAST_CENTURY = 15, 20
 
 
@@ -35,7 +37,7 @@ class _Numbers:
     def written(self) -> list[_Written]:
         forms: list[Callable[[Number], _Written | None]] = [self._digits, self._amount, self._plain]
         if self._forms:
-            forms[1:1] = [self._time, self._date, self._year]
+            forms[1:1] = [self._house, self._time, self._date, self._year]
         found: list[_Written] = []
         taken = 0
         for number in self._numbers.values():
@@ -101,6 +103,16 @@ class _Numbers:
             groups, rest = [*groups, rest[:size]], rest[size:]
         return start, end, "-".join(groups) or digits
 
+    def _house(self, number: Number) -> _Written | None:
+        """As in "twelve forty five Oak Avenue"."""
+        run = self._run(number)
+        following = map(self._key, range(run[-1].end, run[-1].end + _LONGEST_STREET_WORDS))
+        name = list(takewhile(lambda key: key and not self._grammar.is_function_word(key), following))
+        if self._forms.streets.isdisjoint(name[1:]) or not all(each.is_whole_between(0, 9999) for each in run):
+            return None
+        is_measure = self._unit_at(run[-1].end) or name[0] in self._forms.halves_of_day | self._forms.after_hour
+        return None if is_measure else (number.start, run[-1].end, "".join(each.text for each in run))
+
     def _time(self, hour: Number) -> _Written | None:
         if not hour.is_whole_between(1, 23):
             return None
@@ -118,7 +130,10 @@ class _Numbers:
             return (hour.start, end, text) if self._key(end) in self._forms.after_hour else None
         says_time = self._key_before(hour.start) in self._forms.before_time | self._grammar.days
         is_time = says_time or self._key(end) in self._grammar.days or self._is_end_of_span(hour.start)
-        if hour.value >= _FIRST_CENTURY and self._key_before(hour.start) not in self._forms.before_late_time:
+        following = self._key(end)
+        is_noun = following and not self._grammar.is_function_word(following) and following not in self._grammar.days
+        is_in_doubt = hour.value >= _FIRST_CENTURY or is_noun
+        if is_in_doubt and self._key_before(hour.start) not in self._forms.before_late_time:
             return None
         return (hour.start, end, text) if is_time and minutes % 5 == 0 and not self._unit_at(end) else None
 

@@ -51,6 +51,7 @@ def guess(keys: Sequence[str]) -> Guess:
     return Guess(marks, cases, known, rarity, np.exp(marks[:, 2:]).sum(axis=1), 1 - np.exp(cases[:, 0]))
 
 
+@lru_cache(maxsize=4096)
 def likeness(one: str, other: str) -> float:
     """The cosine of two words' vectors, which is high for words that play the same part in a sentence."""
     return float(_direction(one) @ _direction(other))

@@ -1,4 +1,4 @@
-"""Trains core/jobs/cleanup/evidence.npz. It needs PyTorch and RapidFuzz, and about five minutes on two cores.
+"""Trains core/jobs/cleanup/evidence.npz. It needs PyTorch and RapidFuzz, and about four minutes on two cores.
 
     python tests/checks/cleanup_weights/train_evidence.py FOLDER [SCORED]
 
@@ -33,10 +33,18 @@ from llmkit.core.language.sentences import sentences
 from llmkit.core.learning.networks import save_network
 
 ENGLISH = lexicon.fallback()
-HIDDEN, EPOCHS, BATCH, LEAST_USES = 48, 6, 128, 20
+HIDDEN, EPOCHS, BATCH, LEAST_USES = 96, 10, 128, 20
 SLIPS, FLUENT, FLUENT_WITH_CUE = 18000, 5000, 6000
 # How much a break counts. The calls are few, and the only speech that is punctuated as recognisers do it.
-COUNTS = {"questions": 1, "hesitant questions": 1.5, "slips": 1, "fluent": 1.5, "meetings": 0.7, "calls": 3}
+COUNTS = {
+    "questions": 2,
+    "hesitant questions": 2,
+    "clean questions": 6,
+    "slips": 1,
+    "fluent": 1.5,
+    "meetings": 0.7,
+    "calls": 3,
+}
 HAS_CUE = re.compile(r"\b(?:no|sorry|wait|i mean|i meant|rather|actually|make (?:that|it)|hold on|instead)\b", re.I)
 
 
@@ -53,6 +61,7 @@ def pairs(folder, scored):
     return {
         "questions": [(row["disfluent"], row["original"]) for row in questions],
         "hesitant questions": [(slips.with_filler(text.split(), chance), text) for text in fluent],
+        "clean questions": [(text, text) for text in fluent],
         "slips": [maker.pair() for _ in range(SLIPS)],
         "fluent": [(text, text) for text in clean],
         "meetings": list(speech.meetings(folder)),

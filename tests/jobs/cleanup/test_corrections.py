@@ -36,6 +36,10 @@ def test_corrections_are_applied_and_ordinary_speech_is_not_cut(able_engine):
         ("Shall we leave on Sunday? No wait, Monday.", "Shall we leave on Monday?"),
         ("The bus was full. Never mind. We will walk.", "The bus was full. Never mind. We will walk."),
         ("You have a table at eight. Cancel that.", "You have a table at eight. Cancel that."),
+        ("We close on Friday. Sorry, Saturday is a holiday.", "We close on Friday. Sorry, Saturday is a holiday."),
+        ("Ask Bo and Kim. Oh wait, Kim's ill.", "Ask Bo and Kim. Oh wait, Kim's ill."),
+        ("Come on Monday. No, sorry, Tuesday suits me.", "Come on Monday. No, sorry, Tuesday suits me."),
+        ("By ten I mean ten.", "By ten I mean ten."),
         ("Please do not scratch that table.", "Please do not scratch that table."),
     ],
 )
@@ -47,6 +51,7 @@ def test_a_correction_in_a_sentence_of_its_own_takes_all_or_nothing(said, meant)
     ("said", "meant"),
     [
         ("Get the oak boards. I mean, the pine boards.", "Get the pine boards."),
+        ("It is in the top drawer. No, wait. The bottom drawer.", "It is in the bottom drawer."),
         ("Invite them for Friday, sorry, not Friday, Saturday.", "Invite them for Saturday."),
         ("They want to hire a, they'd prefer to hire an apprentice.", "They'd prefer to hire an apprentice."),
         ("Um, he should, uh, he has to sign the form.", "He has to sign the form."),

@@ -31,6 +31,7 @@ def written(text, code="en"):
         ("send it to ola at example.org.", "send it to ola@example.org."),
         ("open w w w dot example dot net slash help slash faq", "open www.example.net/help/faq"),
         ("have a look at example dot com", "have a look at example.com"),
+        ("post it to ten thirty five Mill Road", "post it to 1035 Mill Road"),
         ("five hundred and the rest", "500 and the rest"),
         ("a forty second wait", "a 40 second wait"),
     ],

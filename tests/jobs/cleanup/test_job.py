@@ -119,6 +119,7 @@ def test_a_long_dictation_is_whole_to_its_end(random_engine):
     ("said", "pattern"),
     [
         ("uh how tall is mount everest", r"How tall is Mount Everest\?"),
+        ("send the pdf to r&d in room b12", r"Send the PDF to R&D in [Rr]oom B12\."),
         ("um translate this into into french", r"Translate this into French\."),
         (
             "i saw tom in paris last week he looked well did you call him",
