@@ -7,7 +7,7 @@ from llmkit.core.jobs.cleanup.breaks import break_at
 from llmkit.core.jobs.cleanup.cues import CLEAR_STRENGTH, Cue, cue_at, kind, opens_with_cue, sentence_start
 from llmkit.core.jobs.cleanup.dropping import drop
 from llmkit.core.jobs.cleanup.fillers import only_explains
-from llmkit.core.jobs.cleanup.readings import DETAILS, KEEP, Reading, can_stand_in, readings, repair_of
+from llmkit.core.jobs.cleanup.readings import DETAILS, KEEP, Reading, can_stand_in, lost_words, readings, repair_of
 from llmkit.core.jobs.cleanup.retractions import is_retraction, retractions
 from llmkit.core.jobs.cleanup.words import Word, phrase_length, replace
 from llmkit.core.jobs.few_shot import FewShot
@@ -59,9 +59,9 @@ def correct(words: list[Word], language: Language, *, verbatim: bool) -> Steps[l
             continue
         if not cue.strength:
             possible[KEEP] += _CAUTION_IF_VERBATIM if verbatim else _CAUTION
-        if not (cue.strength or verbatim) and possible[KEEP] == max(possible.values()):
-            possible = {KEEP: 0}  # In edited text the model may only veto a removal that no cue asks for.
-        reading = yield from _best_reading(words, cue, possible)
+        reading = max(possible, key=lambda each: possible[each])
+        if _needs_the_model(words, cue, reading, grammar, verbatim=verbatim):
+            reading = yield from _best_reading(words, cue, possible)
         if reading == KEEP:
             at = cue.end + 1 if cue.strength else at + 1
         else:
@@ -84,6 +84,17 @@ def _possible_readings(words: list[Word], at: int, language: Language) -> tuple[
     from llmkit.core.jobs.cleanup.evidence import priors  # It needs numpy, which clean text does not.
 
     return found, dict(zip([KEEP, *cuts], priors(words, found, [KEEP, *cuts], grammar).tolist(), strict=True))
+
+
+def _needs_the_model(words: list[Word], cue: Cue, likeliest: Reading, grammar: Grammar, *, verbatim: bool) -> bool:
+    """Without a cue it may only veto a removal, except in a punctuated verbatim transcript, where it finds more."""
+    is_bare = words[cue.start].is_bare
+    if cue.strength or (verbatim and not is_bare):
+        return True
+    if likeliest == KEEP:
+        return False
+    # Bare text has no pauses to go by and many breaks to judge, so there it is asked only if content would be lost.
+    return not is_bare or bool(lost_words(words[likeliest.start : likeliest.end], repair_of(words, cue), grammar))
 
 
 def _explaining_length(words: list[Word], cue: Cue, grammar: Grammar) -> int:
