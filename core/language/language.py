@@ -163,6 +163,7 @@ class Cues(Section):
     retracting: Words = NO_WORDS
     retracting_after_cue: Words = NO_WORDS
     explaining: Words = NO_WORDS
+    defining: Words = NO_WORDS
     ordinary_before_explaining: Words = NO_WORDS
     ordinary_after_explaining: Words = NO_WORDS
     reporting: Words = NO_WORDS

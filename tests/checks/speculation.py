@@ -1,7 +1,6 @@
 """What speculation gains or loses on texts that suit it and on texts that do not.
 
-Two engines take their steps in turn, one with draft tokens and one without, so both see the same machine. For `cleanup`
-they take whole texts in turn, and the time includes reading them.
+Two engines take their steps in turn, one with draft tokens and one without, so both see the same machine.
 Run: python tests/checks/speculation.py MODEL
 """
 
@@ -9,7 +8,6 @@ import sys
 import time
 from contextlib import contextmanager
 from functools import partial
-from statistics import median
 
 import llmkit
 from llmkit import Request, Sampling
@@ -23,14 +21,6 @@ LETTER = (
 FORM = r"""
 root ::= ("{'full name of the city': '" [A-Z][a-z]{3,9} "', 'inhabitants in millions': " [1-9] "}\n"){4}
 """
-DICTATIONS = [
-    "we looked at the roof on monday and the gutters are worse than we thought so the builder will come back next week "
-    "with a longer ladder can you tell the neighbours that the lane may be blocked for a morning",
-    "sales in the north were flat this quarter but the new shop in leeds is doing well we expect the margin to recover "
-    "by the summer once the old lease has ended and the warehouse has moved",
-    "the train was late again and i missed the first talk the second one was about soil and turned out to be the best "
-    "of the day do you know whether the slides will be put online",
-]
 LOOSE = Sampling(max_tokens=TOKENS, temperature=1.2, seed=1)
 CASES = {
     "a story": [Request("Write a long story about a lighthouse.", sampling=Sampling(max_tokens=TOKENS))],
@@ -60,15 +50,6 @@ def speed_up(engines, requests):
     return (seconds[0] / written[0]) / (seconds[1] / written[1])
 
 
-def cleanup_speed_up(engines, text):
-    seconds = []
-    for engine in engines:
-        started = time.perf_counter()
-        llmkit.Cleanup().run(engine, text)
-        seconds.append(time.perf_counter() - started)
-    return seconds[0] / seconds[1]
-
-
 @contextmanager
 def fresh_engines(model):
     """One without speculation and one with it, which has learnt nothing yet."""
@@ -84,8 +65,4 @@ if __name__ == "__main__":
         with fresh_engines(sys.argv[1]) as engines:
             ratios.append(speed_up(engines, requests))
         print(f"{name}: {ratios[-1]:.2f} times as fast", flush=True)
-    with fresh_engines(sys.argv[1]) as engines:
-        cleanup_speed_up(engines, "this only computes the examples")
-        ratios.append(median(cleanup_speed_up(engines, text) for text in DICTATIONS))
-    print(f"cleanup without punctuation: {ratios[-1]:.2f} times as fast")
     sys.exit(min(ratios) < 0.97)

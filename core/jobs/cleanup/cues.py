@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
-from llmkit.core.jobs.cleanup.words import Word, phrase
+from llmkit.core.jobs.cleanup.words import Word, phrase, phrase_length
 from llmkit.core.language import lexicon
 from llmkit.core.language.language import Cues, Grammar, Language
 from llmkit.core.language.spelling import stem
@@ -143,6 +143,8 @@ def strength_in_context(words: list[Word], cue: Cue, grammar: Grammar) -> float:
         is_short = any(word.ends_sentence for word in repair[:-1]) or len(repair) <= _LONGEST_LATE_REPAIR
         if not is_short or kind(after, grammar) in ("subject", "auxiliary"):
             return 0.0
+    if said in rules.explaining and phrase_length(words, sentence_start(words, cue.start), rules.defining):
+        return 0.0
     set_off = cue.is_set_off(words)
     asks = _is_question(words, cue.start, grammar) or words[-1].mark == "?"
     begins_alike = any(word.key == after.key for word in words[max(0, cue.start - 3) : cue.start])

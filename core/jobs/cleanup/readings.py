@@ -49,11 +49,12 @@ def readings(words: list[Word], cue: Cue, grammar: Grammar) -> Iterator[Reading]
 def can_stand_in(words: list[Word], cue: Cue, reading: Reading, grammar: Grammar) -> bool:
     """Whether the repair fits where the words stood. In "I'm free on Monday. Sorry, Friday is full." it does not."""
     gone, repair = words[reading.start : reading.end], repair_of(words, cue)[: reading.moved or None]
-    if cue.strength and [word.key for word in gone] == [word.key for word in repair] and len(gone) == 1:
-        return False  # "When I say noon, I mean noon."
     is_whole = reading.start == sentence_start(words, cue.start) and not reading.moved
-    if not words[cue.start - 1].ends_sentence or is_whole:
+    if not words[cue.start - 1].ends_sentence:
         return True
+    if is_whole:  # A finished sentence goes only for one that is like it, or for another question.
+        asks_anew = gone[-1].mark == repair[-1].mark == "?"
+        return asks_anew or gone[0].key == repair[0].key or 2 * len(lost_words(gone, repair, grammar)) < len(gone) - 1
     # The sentence was complete, so only a phrase like the one taken back can go into it, and no clause.
     phrase = repair[: len(gone)]
     for word in repair[len(gone) :]:

@@ -25,6 +25,8 @@ def may_follow_mark(run: list[Word], at: int, language: Language) -> bool:
     before, grammar = run[at - 1], lexicon.grammar(language)
     if grammar.is_number(before.key) and grammar.is_number(run[at].key):
         return False  # A mark there would change the number.
+    if before.key in language.spoken_forms.before_label and any(map(str.isdigit, run[at].key)):
+        return False  # "Room B12" is one name.
     if at == 1 and not language.punctuation.mark_after_first_word:
         return False
     return before.key not in language.grammar.articles
