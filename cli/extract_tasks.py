@@ -69,8 +69,9 @@ def _line(task: "llmkit.Task", form: Format, place: str | None = None) -> str:
         owner = task.owner and "owner:" + "_".join(task.owner.split())
         due_tag = f"due:{task.due_date}" if task.due_date else None
         return " ".join(filter(None, [task.task, owner, due_tag, "unsure:yes" if is_unsure else None]))
-    due = task.due_date or (task.due if task.due and task.due not in task.task else None)
-    if due and f"due {due}" in task.task:
+    due = task.due_date or task.due
+    # A day is worth adding beside words such as "by Friday", but neither is said twice.
+    if due and (f"due {due}" if task.due_date else str(due)) in task.task:
         due = None
     details = ", ".join(filter(None, [task.owner, due and f"due {due}", place, "unsure" if is_unsure else None]))
     line = f"{task.task} ({details})" if details else task.task

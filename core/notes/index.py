@@ -214,9 +214,11 @@ def _may_have_moved(old: Entry, new: Entry) -> bool:
 
     Otherwise it is another copy, whose tags are its author's, and must never be undone.
     """
+    if old.signature.split()[:2] == new.signature.split()[:2]:
+        return True
     old_folder, new_folder = (Path(os.fsdecode(entry.key)).parent for entry in (old, new))
-    is_near = old_folder.exists() and (old_folder.is_relative_to(new_folder) or new_folder.is_relative_to(old_folder))
-    return is_near or old.signature.split()[:2] == new.signature.split()[:2]
+    is_near = old_folder.is_relative_to(new_folder) or new_folder.is_relative_to(old_folder)
+    return is_near and old_folder.exists()
 
 
 def _checked(value: object, kind: type[T]) -> T:
