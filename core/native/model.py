@@ -8,6 +8,7 @@ from pathlib import Path
 
 from llmkit.core.errors import ModelError
 from llmkit.core.interrupts import deferred_interrupt
+from llmkit.core.native.amx import disable_amx
 from llmkit.core.native.library import first_error, forget_errors, llama
 from llmkit.core.native.tokenizer import Tokenizer
 
@@ -27,7 +28,9 @@ class Model:
         settings.n_gpu_layers = gpu_layers
         self.on_gpu = bool(gpu_layers and llama.llama_supports_gpu_offload())
         settings.use_extra_bufts = self.repacked = repack
-        if repack:  # The file is mapped already, and a second mapping would count as resident twice.
+        if repack:
+            disable_amx()
+            # The file is mapped already, and a second mapping would count as resident twice.
             settings.load_mode = llama.LLAMA_LOAD_MODE_NONE
         settings.vocab_only = vocabulary_only
         forget_errors()
