@@ -262,6 +262,7 @@ class Tasks(Section):
     after_noun: Pattern = NO_PATTERN
     not_names: Words = NO_WORDS
     not_minuted: Words = NO_WORDS
+    minuted_anyway: Pattern = NO_PATTERN
     name_links: Words = NO_WORDS
     name: Pattern = NO_PATTERN
     team: Pattern = NO_PATTERN
@@ -316,6 +317,7 @@ class TaskSigns(Section):
     work_ahead: Pattern = NO_PATTERN
     ongoing_work: Pattern = NO_PATTERN
     later: Pattern = NO_PATTERN
+    looking_ahead: Pattern = NO_PATTERN
     naming_tasks: Pattern = NO_PATTERN
     meeting_up: Pattern = NO_PATTERN
     question_to_you: Pattern = NO_PATTERN

@@ -6,6 +6,7 @@ fault. A build does not say whether it has the fault, so every build uses its or
 
 import ctypes
 import sys
+from itertools import count, takewhile
 from typing import Any
 
 from llmkit.core.native.library import llama
@@ -22,9 +23,8 @@ def disable_amx() -> None:
     """llama.cpp has no setting for it, so AMX is taken off its list of the CPU's extra buffer types."""
     if not has_amx():
         return
-    types, listed = _extra_buffer_types(), []
-    while types[len(listed)]:
-        listed.append(types[len(listed)])
+    types = _extra_buffer_types()
+    listed = takewhile(bool, (types[index] for index in count()))
     name_of = _function("ggml_backend_buft_name", ctypes.c_char_p, _POINTER)
     kept = [each for each in listed if name_of(each) != b"AMX"]
     for index, each in enumerate([*kept, None]):

@@ -57,9 +57,11 @@ class Candidate:
 
     def _opens_sentence_with(self, name: str | None) -> bool:
         """A capital shows no name there: "Service the boiler" has the form of "Omar the chairs"."""
+        if name and name not in self.text:  # It got its capital when a filler before it was dropped.
+            return True
         before = self.passage.text[: self.start].rstrip(' "“(')
         opens_sentence = not before or before[-1] in ".?!:\n"
-        return opens_sentence and self.tidy.split()[0].rstrip(",") == name
+        return opens_sentence and self.text.split()[0].rstrip(",") == name
 
     @property
     def labelled_speaker(self) -> str | None:

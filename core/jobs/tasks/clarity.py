@@ -25,7 +25,7 @@ _ROUGH = 0.8  # The log-odds that rough wording costs at the least.
 def spoken_confidence(engine: Engine, task: Task, candidate: Candidate, strictness: float) -> Steps[float]:
     """The task's confidence, lowered as far as its wording would leave a reader guessing.
 
-    `strictness` is from 0 to 1. It is low in lively talk, where most real assignments are roughly worded too. Wording
+    `strictness` is from 0 to 1. It is low in a workshop, where most real assignments are roughly worded too. Wording
     makes a task unsure and no less than that, so that `--all` still lists it.
     """
     phrasing, least = candidate.phrasing, task.confidence * DOUBT

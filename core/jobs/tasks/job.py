@@ -10,10 +10,11 @@ from llmkit.core.jobs.job import Job, Steps, gather
 from llmkit.core.jobs.tasks.candidates import candidates
 from llmkit.core.jobs.tasks.feedback import Feedback
 from llmkit.core.jobs.tasks.judge import Judge, with_shares
+from llmkit.core.jobs.tasks.meeting import is_meeting
 from llmkit.core.jobs.tasks.minutes import Minutes
 from llmkit.core.jobs.tasks.owners import is_named
 from llmkit.core.jobs.tasks.phrasing import default_language
-from llmkit.core.jobs.tasks.signs import is_meeting, signs
+from llmkit.core.jobs.tasks.signs import signs
 from llmkit.core.jobs.tasks.task import Task
 
 LIKELY, POSSIBLE = 0.5, 0.2

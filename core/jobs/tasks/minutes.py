@@ -11,12 +11,11 @@ from llmkit.core.engine.engine import Engine
 from llmkit.core.inputs.document import Document
 from llmkit.core.inputs.passage import clock
 from llmkit.core.jobs.job import Steps, gather
-from llmkit.core.jobs.tasks import dates
+from llmkit.core.jobs.tasks import dates, meeting
 from llmkit.core.jobs.tasks.candidates import Candidate
 from llmkit.core.jobs.tasks.clarity import DOUBT, spoken_confidence
 from llmkit.core.jobs.tasks.feedback import Feedback
 from llmkit.core.jobs.tasks.owners import Owners
-from llmkit.core.jobs.tasks.signs import orderliness
 from llmkit.core.jobs.tasks.standing import Entry, Standing
 from llmkit.core.jobs.tasks.task import Task
 from llmkit.core.jobs.tasks.wording import context, wordings
@@ -39,7 +38,7 @@ class Minutes:
     ) -> None:
         self._document, self._found, self._feedback, self._today = document, found, feedback, today
         self._engine, self._in_meeting = engine, in_meeting
-        self._strictness = orderliness(found) if in_meeting else 0
+        self._strictness = 1 - meeting.workshop_degree(found) if in_meeting and meeting.is_whole(found) else 0
         self._owners = Owners(engine, found)
         self._standing = Standing(in_meeting=in_meeting)
 
@@ -168,11 +167,15 @@ class Minutes:
         for entry in entries:
             first = self._found[entry.position]
             longer = self._placed(entry.task.task, first, candidate.end) if first.passage is candidate.passage else None
-            # The task may be quoted from an earlier mention, which the correction does not adjoin.
-            if longer and longer.spans and entry.task.spans and longer.spans[0][0] < entry.task.spans[-1][1]:
+            if longer and _takes_in(longer, entry.task):
                 entry.task = replace(entry.task, quote=longer.quote, spans=longer.spans, at=longer.at)
             if due:
                 entry.task = self._with_due(entry.task, due, candidate)
             if owner:
                 entry.task = replace(entry.task, owner=self._owners.full_name(owner))
         return True
+
+
+def _takes_in(longer: Task, task: Task) -> bool:
+    """It does not if the task is quoted from an earlier mention, which the correction does not adjoin."""
+    return bool(longer.spans and task.spans) and longer.spans[0][0] < task.spans[-1][1]

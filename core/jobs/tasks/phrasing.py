@@ -150,9 +150,9 @@ class Phrasing:
         for found in self.words.lead_in.matches(text):
             parts = {name: part for name, part in found.groupdict().items() if part}
             action, before = parts.get("action", "").strip(), text[: found.start()]
-            name = parts.get("addressed") or parts.get("named")
+            name = parts.get("addressed") or parts.get("named") or parts.get("called")
             if name and not self.may_be_name(name):
-                if "named" in parts:
+                if "addressed" not in parts:
                     continue
                 name = None
             # In "I don't think we should ship it", the lead-in asks for nothing.
@@ -164,7 +164,8 @@ class Phrasing:
                 break
             if "named" in parts and self.words.passive.match(action):
                 name = None
-            yield Directive(action, before, name and name.lstrip("@"), "self" in parts, "you" in parts)
+            is_listeners = "you" in parts or "called" in parts
+            yield Directive(action, before, name and name.lstrip("@"), "self" in parts, is_listeners)
             is_bare = False
         if is_bare:
             yield Directive(bare, is_bare=True)
@@ -184,4 +185,6 @@ class Phrasing:
         verb = parts["action"].split()[0]
         if parts["named"].lower() in self.words.not_minuted:
             return False
+        if self.words.minuted_anyway.match(parts["action"]):
+            return True
         return verb.islower() and not self._grammar.is_function_word(verb)

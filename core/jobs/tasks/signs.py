@@ -1,36 +1,26 @@
 """What speaks for or against a task in a sentence's wording, and in the talk around it. No model is asked here."""
 
 import math
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
-from llmkit.core.jobs.tasks import dates
+from llmkit.core.jobs.tasks import dates, meeting
 from llmkit.core.jobs.tasks.candidates import Candidate
 
 Signs = dict[str, float]
-_LEAST_MEETING_SENTENCES = 4
 _SHORT_WORDS, _LONG_WORDS = 5, 30
 _NEIGHBOURS = 4
 _REPLY_SENTENCES = 3
-# Anything shorter is taken for an excerpt, whose end is not that of its meeting.
-_WHOLE_MEETING_WORDS = 600
-_CLOSING_WORDS, _LAST_WORDS = 400, 70
-_INTERJECTION_WORDS = 2
-_INTERJECTION_SHARES = (0.22, 0.34)
+# In how many words a sign fades to about a third.
+_OPENING_WORDS, _CLOSING_WORDS, _LAST_WORDS, _AHEAD_WORDS = 400, 400, 70, 80
+_MOST_OWN_ORDERS = 3
 _PLANS = ("promise", "shared_plan", "asking", "order", "others_plan", "later", "naming_tasks", "ongoing_work")
 _ORDERS = ("order", "ongoing_work", "others_plan")
 _ANNOUNCEMENTS = ("later", "naming_tasks", "winding_up")
-# These signs count differently in an excerpt and in lively talk, and have a second weight for each.
+# These signs count differently in an excerpt and in a workshop, and have a second weight for each.
 _VARYING = """always closing closing_plans plans_around order ongoing_work addressing vague promise shared_plan
-    offer possibility past your_duty asking chair announced orders_around sharing_out last_words""".split()
-
-
-def is_meeting(found: Sequence[Candidate]) -> bool:
-    spoken = [candidate for candidate in found if candidate.is_spoken and candidate.passage.speaker]
-    is_recording = any(candidate.passage.kind == "speech" for candidate in found)
-    is_long_recording = is_recording and sum(len(each.text.split()) for each in found) > _WHOLE_MEETING_WORDS
-    return is_long_recording or len(spoken) >= max(_LEAST_MEETING_SENTENCES, len(found) / 2)
+    offer possibility past your_duty asking chair announced orders_around sharing_out last_words opening work_ahead
+    lead_in_to_work own_orders after_looking_ahead""".split()
 
 
 def reply_to(found: Sequence[Candidate], index: int) -> int | None:
@@ -48,18 +38,31 @@ def signs(found: Sequence[Candidate], *, in_meeting: bool) -> list[Signs]:
     if not in_meeting:
         return own
     shown = [each | _signs_around(found, own, index) for index, each in enumerate(own)]
-    words_so_far = list(accumulate(len(candidate.text.split()) for candidate in found))
-    if words_so_far[-1] < _WHOLE_MEETING_WORDS:
+    if not meeting.is_whole(found):
         return [each | {f"excerpt_{name}": each[name] for name in _VARYING if name in each} for each in shown]
-    liveliness, chair = _liveliness(found), _chair(found)
-    for candidate, each, words in zip(found, shown, words_so_far, strict=True):
-        each["closing"] = math.exp((words - words_so_far[-1]) / _CLOSING_WORDS)
-        each["last_words"] = math.exp((words - words_so_far[-1]) / _LAST_WORDS)
+    workshop, chair = meeting.workshop_degree(found), meeting.chair(found)
+    for candidate, each, of_place in zip(found, shown, _signs_of_place(found, own), strict=True):
+        each |= of_place
         each["closing_plans"] = each["closing"] * each["plans_around"]
         each["chair"] = float(candidate.passage.speaker == chair)
-        if liveliness and not ("lead_in_to_work" in each and "date" in each):  # Work with a date is a task in any talk.
-            each |= {f"lively_{name}": liveliness * each[name] for name in _VARYING if name in each}
+        if workshop and not ("lead_in_to_work" in each and "date" in each):  # Work with a date is a task in any talk.
+            each |= {f"workshop_{name}": workshop * each[name] for name in _VARYING if name in each}
     return shown
+
+
+def _signs_of_place(found: Sequence[Candidate], own: list[Signs]) -> Iterator[Signs]:
+    """How near each sentence is to the meeting's start, to its end, and to the last mention of what comes next."""
+    ends = list(accumulate(len(candidate.text.split()) for candidate in found))
+    looked_ahead = -math.inf
+    for end, each in zip(ends, own, strict=True):
+        yield {
+            "opening": math.exp(-end / _OPENING_WORDS),
+            "closing": math.exp((end - ends[-1]) / _CLOSING_WORDS),
+            "last_words": math.exp((end - ends[-1]) / _LAST_WORDS),
+            "after_looking_ahead": math.exp((looked_ahead - end) / _AHEAD_WORDS),
+        }
+        if "looking_ahead" in each:
+            looked_ahead = end
 
 
 def _signs_around(found: Sequence[Candidate], own: list[Signs], index: int) -> Signs:
@@ -71,38 +74,16 @@ def _signs_around(found: Sequence[Candidate], own: list[Signs], index: int) -> S
 
     speaker = found[index].passage.speaker
     plans = [other for other in showing(_PLANS, _NEIGHBOURS) if "winding_up" not in own[other]]
+    orders = showing((*_ORDERS, "sharing_out"), _NEIGHBOURS + 1)
+    own_orders = sum(found[other].passage.speaker == speaker for other in orders)
     reply = reply_to(found, index) if "asking" in own[index] or "order" in own[index] else None
     return {
         "plans_around": min(sum(found[other].passage.speaker == speaker for other in plans) / _NEIGHBOURS, 1),
         "orders_around": len(showing(_ORDERS, 2 * _NEIGHBOURS)) / _NEIGHBOURS,
+        "own_orders": min(own_orders, _MOST_OWN_ORDERS) / 2,
         "announced": float(bool(showing(_ANNOUNCEMENTS, 2 * _NEIGHBOURS))),
         "accepted": float(reply is not None and bool(found[reply].phrasing.words.acceptance.match(found[reply].tidy))),
     }
-
-
-def _chair(found: Sequence[Candidate]) -> str | None:
-    """Whoever says the most in the first and the last tenth."""
-    tenth = len(found) // 10 + 1
-    words: Counter[str | None] = Counter()
-    for candidate in (*found[:tenth], *found[-tenth:]):
-        words[candidate.passage.speaker] += len(candidate.tidy.split())
-    return words.most_common(1)[0][0]
-
-
-def orderliness(found: Sequence[Candidate]) -> float:
-    """From 0 for an excerpt or for lively talk to 1 for a whole meeting in which people report in turn."""
-    is_whole = sum(len(candidate.text.split()) for candidate in found) >= _WHOLE_MEETING_WORDS
-    return 1 - _liveliness(found) if is_whole else 0
-
-
-def _liveliness(found: Sequence[Candidate]) -> float:
-    """From 0 where people report in turn to 1 where they work something out together, and keep interjecting.
-
-    In such talk "I'll draw it" is mostly done on the spot, and the work for afterwards is shared out at the end.
-    """
-    share = sum(len(candidate.tidy.split()) <= _INTERJECTION_WORDS for candidate in found) / len(found)
-    calm, lively = _INTERJECTION_SHARES
-    return min(max((share - calm) / (lively - calm), 0), 1)
 
 
 def _own_signs(candidate: Candidate) -> Signs:

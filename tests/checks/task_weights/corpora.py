@@ -36,12 +36,31 @@ def zoom(folder):
 
 
 def zoom_in_part(folder):
-    """More calls, of which a language model labelled only the sentences that looked most like tasks, by their start."""
-    for line in Path(__file__).with_name("zoom_in_part.jsonl").read_text().splitlines():
+    return _in_part("zoom_in_part.jsonl", lambda name: read_document(Path(folder, name, "transcript.vtt")))
+
+
+def icsi_in_part(folder):
+    """`folder` is `data/Academic/all` of Yale-LILY/QMSum: the weekly meetings of research groups, around a table."""
+    return _in_part("icsi_in_part.jsonl", lambda name: icsi_document(Path(folder, f"{name}.json")))
+
+
+def _in_part(labels, read):
+    """Meetings of which a language model labelled only the sentences that looked most like tasks, by their start."""
+    for line in Path(__file__).with_name(labels).read_text().splitlines():
         row = json.loads(line)
-        document = read_document(Path(folder, row["meeting"], "transcript.vtt"))
         actions, talk = [[(at, at + 1)] for at in row["actions"]], [(at, at + 1) for at in row["talk"]]
-        yield Labelled(row["meeting"], document, actions, [], talk)
+        yield Labelled(row["meeting"], read(row["meeting"]), actions, [], talk)
+
+
+def icsi_document(path):
+    """QMSum has a blank before each mark and each ending, and notes on sounds in braces."""
+    lines = []
+    for turn in json.loads(path.read_text())["meeting_transcripts"]:
+        said = " ".join(re.sub(r"\{\w+\}", "", turn["content"]).split())
+        said = re.sub(r" ([,.?!;:]|'\w+|n't)", r"\1", said).replace(" - ", "-")
+        if re.search(r"\w", said):
+            lines.append(f"{turn['speaker']}: {said}")
+    return Document("\n".join(lines))
 
 
 def sentences(path):

@@ -1,6 +1,6 @@
 """Fits the weights of `extract-tasks`, and writes them to weights.toml and resemblance.toml in core/jobs/tasks.
 
-    python tests/checks/task_weights/fit.py ZOOM_FOLDER AMI_FOLDER MAIL_FILE [MODEL]
+    python tests/checks/task_weights/fit.py ZOOM_FOLDER AMI_FOLDER ICSI_FOLDER MAIL_FILE [MODEL]
 
 First the classifiers of resemblance are fitted, and then a logistic regression weighs their scores and the signs on
 every sentence. The model is slow, so it is asked only about a sample of the likelier sentences, on which a second
@@ -29,6 +29,7 @@ from llmkit.core.learning.memory import digest
 COUNTS = {
     "zoom": (1, 1),
     "zoom_in_part": (1, 1),
+    "icsi_in_part": (1, 1),
     "ami": (2.4, 0.5),
     "excerpt": (1, 0.5),
     "remarks": (1.5, 1.5),
@@ -117,9 +118,10 @@ def fit(engine, kind, rows, without=None):
     return {weighing.MODEL: of_model, **weights}
 
 
-def main(zoom, ami, mail, model="smollm2-1.7b"):
+def main(zoom, ami, icsi, mail, model="smollm2-1.7b"):
     spoken = [*meeting_rows("zoom", corpora.zoom(zoom)), *meeting_rows("ami", corpora.ami(ami))]
     spoken += meeting_rows("zoom_in_part", corpora.zoom_in_part(zoom))
+    spoken += meeting_rows("icsi_in_part", corpora.icsi_in_part(icsi))
     # The mail's labels do not count a sender's own promise as a task, and llmkit does.
     written = [row for row in written_rows("mail", mail) if "own_work" not in row.signs]
     written += written_rows("notes", Path(__file__).with_name("notes.tsv"))

@@ -35,6 +35,8 @@ def test_a_list_from_word_or_web_mail_keeps_its_marks(text):
             "Ines will clean the hall and the Blue Room on the left.",
             [("clean the hall and the Blue Room on the left.", "Ines")],
         ),
+        ("Uh Omar the chairs.", [("take on the chairs", "Omar")]),
+        ("Uh, descale the kettle.", []),
         ("Omar, the boiler is cold.", []),
         ("It is late. Descale the kettle.", []),
         ("- [ ] Then Descale the kettle", []),
