@@ -32,7 +32,7 @@ def spoken_confidence(engine: Engine, task: Task, candidate: Candidate, strictne
     if phrasing.is_borrowed:
         return task.confidence
     is_on_the_spot = any(phrasing.words.on_the_spot.search(each) for each in (task.task, own_wording(candidate) or ""))
-    if is_on_the_spot or not phrasing.subject(task.task.partition(" ")[2]):
+    if is_on_the_spot or is_done_already(task.task, candidate) or not phrasing.subject(task.task.partition(" ")[2]):
         return least
     if not _is_a_list_line(task, candidate):
         odds = task.confidence / (1 - task.confidence) * math.exp(-_ROUGH)
@@ -41,6 +41,13 @@ def spoken_confidence(engine: Engine, task: Task, candidate: Candidate, strictne
         return task.confidence
     clear = probability(_WORDING_WEIGHT * weighed(CLARITY, (yield from clarity_signs(engine, task, phrasing))))
     return task.confidence * (1 - strictness * (1 - max(clear, DOUBT)))
+
+
+def is_done_already(wording: str, candidate: Candidate) -> bool:
+    """Whether the model made "Answer the agent" of "I answered the agent"."""
+    verb = wording.partition(" ")[0].lower()
+    reports = candidate.phrasing.words.reported.matches(candidate.tidy)
+    return not candidate.directive and any(report["verb"].lower().startswith(verb) for report in reports)
 
 
 def _is_a_list_line(task: Task, candidate: Candidate) -> bool:

@@ -1,0 +1,19 @@
+import pytest
+
+from llmkit import Document
+from llmkit.core.jobs.tasks.candidates import candidates
+from llmkit.core.jobs.tasks.clarity import is_done_already
+
+
+@pytest.mark.parametrize(
+    ("said", "wording", "expected"),
+    [
+        ("And I answered the agent at some length.", "Answer the agent", True),
+        ("We've also booked the hall.", "Book the hall", True),
+        ("I phoned once, and I'll phone the agent again.", "Phone the agent again", False),
+        ("The agent, I wanted to ask about the keys.", "Ask the agent about the keys", False),
+    ],
+)
+def test_a_report_is_not_turned_into_an_order(said, wording, expected):
+    *_, candidate = candidates(Document(said).passages)
+    assert is_done_already(wording, candidate) == expected
