@@ -20,6 +20,8 @@ _MOST_COMMAS = 2
 _MOST_VAGUE_SHARE = 0.25
 _WORDING_WEIGHT = 2  # The fit is never sure, and as it stands would push even the best wordings off the list.
 _ROUGH = 0.8  # The log-odds that rough wording costs at the least.
+# On 27 calls, a quarter of the tasks that are nobody's were worth keeping, and two thirds of the others.
+_NOBODYS = 0.7
 
 
 def spoken_confidence(engine: Engine, task: Task, candidate: Candidate, strictness: float) -> Steps[float]:
@@ -40,7 +42,15 @@ def spoken_confidence(engine: Engine, task: Task, candidate: Candidate, strictne
     if not strictness:
         return task.confidence
     clear = probability(_WORDING_WEIGHT * weighed(CLARITY, (yield from clarity_signs(engine, task, phrasing))))
+    if is_nobodys(task, candidate):
+        clear *= _NOBODYS
     return task.confidence * (1 - strictness * (1 - max(clear, DOUBT)))
+
+
+def is_nobodys(task: Task, candidate: Candidate) -> bool:
+    """Whether no one takes it on, is asked to or sets a day, as with most of what "we should" do."""
+    is_request = candidate.directive is not None and candidate.directive.is_listeners
+    return not (task.owner or task.due or is_request)
 
 
 def is_done_already(wording: str, candidate: Candidate) -> bool:

@@ -1,8 +1,8 @@
 import pytest
 
-from llmkit import Document
+from llmkit import Document, Task
 from llmkit.core.jobs.tasks.candidates import candidates
-from llmkit.core.jobs.tasks.clarity import is_done_already
+from llmkit.core.jobs.tasks.clarity import is_done_already, is_nobodys
 
 
 @pytest.mark.parametrize(
@@ -17,3 +17,17 @@ from llmkit.core.jobs.tasks.clarity import is_done_already
 def test_a_report_is_not_turned_into_an_order(said, wording, expected):
     *_, candidate = candidates(Document(said).passages)
     assert is_done_already(wording, candidate) == expected
+
+
+@pytest.mark.parametrize(
+    ("said", "fields", "expected"),
+    [
+        ("We should repaint the shed.", {}, True),
+        ("We should repaint the shed by Friday.", {"due": "by Friday"}, False),
+        ("I'll repaint the shed.", {"owner": "Ilse"}, False),
+        ("Could someone repaint the shed?", {}, False),
+    ],
+)
+def test_a_task_is_nobodys_without_an_owner_a_day_or_a_request(said, fields, expected):
+    (candidate,) = candidates(Document(said).passages)
+    assert is_nobodys(Task("Repaint the shed", said, **fields), candidate) == expected
