@@ -297,6 +297,8 @@ class Tasks(Section):
     acceptance: Pattern = NO_PATTERN
     refusal: Pattern = NO_PATTERN
     correction: Pattern = NO_PATTERN
+    slip: Pattern = NO_PATTERN
+    amount: Pattern = NO_PATTERN
     denied_date: Pattern = NO_PATTERN
     pleasantry: Pattern = NO_PATTERN
     calling_off: Pattern = NO_PATTERN

@@ -39,9 +39,10 @@ class Candidate:
 
     @cached_property
     def tidy(self) -> str:
-        """Without fillers and stutters."""
+        """Without fillers, stutters and slips of the tongue."""
         inside = (span for span in self.passage.literals if self.start <= span[0] and span[1] <= self.end)
         text = tidied(self.text, self.default, [(start - self.start, end - self.start) for start, end in inside])
+        text = Phrasing.of(text, self.default).words.slip.removed_from(text)
         return _PAUSE.sub(",", text) if self.passage.kind == "speech" else text
 
     @cached_property

@@ -45,6 +45,8 @@ class Minutes:
     def tasks(self, confidences: Mapping[int, float]) -> Steps[list[Task]]:
         """`confidences` has the index of each sentence that holds a task."""
         answers = {answer for index in confidences for answer in self._answers(index)}
+        refusals = {self._owners.refusing(index) for index in confidences}
+        answers |= {reply for reply in refusals if reply is not None and not self._found[reply].directive}
         own = [index for index in confidences if index not in answers]
         stated = yield from gather(self._stated(index, confidences[index]) for index in own)
         by_index = dict(zip(own, stated, strict=True))
@@ -137,7 +139,7 @@ class Minutes:
             if last and last.is_deadline and not any(others):
                 sources.append(items[-1])
         for source in [*sources, candidate.head]:
-            if due := dates.find_due(source, language):
+            if due := dates.find_due(candidate.phrasing.words.slip.removed_from(source), language):
                 return self._with_due(task, due, candidate)
         return task
 
@@ -151,7 +153,7 @@ class Minutes:
         return candidate.passage.date or self._today or date.today()
 
     def _corrects(self, index: int) -> bool:
-        """If it only gives the task before it another day or owner, apply that: "Actually, make that Thursday"."""
+        """If it only changes the last task's day, owner or amount, apply that: "Actually, make that Thursday"."""
         candidate = self._found[index]
         phrasing, directive = candidate.phrasing, candidate.directive
         cue = phrasing.words.correction.match(candidate.tidy)
@@ -162,20 +164,24 @@ class Minutes:
         owner = directive and (candidate.passage.speaker if directive.is_speakers else directive.name)
         rest = directive.action if directive and owner else rest
         news = phrasing.subject(rest.replace(due.text, "") if due else rest)
+        if not due and (wording := phrasing.with_amount(entries[-1].task.task, rest)):
+            entries[-1].task = replace(self._quoted_up_to(entries[-1], candidate), task=wording)
+            return True
         if not (due or owner) or phrasing.negations(rest) or not news <= phrasing.content(entries[-1].task.task):
             return False
         for entry in entries:
-            first = self._found[entry.position]
-            longer = self._placed(entry.task.task, first, candidate.end) if first.passage is candidate.passage else None
-            if longer and _takes_in(longer, entry.task):
-                entry.task = replace(entry.task, quote=longer.quote, spans=longer.spans, at=longer.at)
+            entry.task = self._quoted_up_to(entry, candidate)
             if due:
                 entry.task = self._with_due(entry.task, due, candidate)
             if owner:
                 entry.task = replace(entry.task, owner=self._owners.full_name(owner))
         return True
 
-
-def _takes_in(longer: Task, task: Task) -> bool:
-    """It does not if the task is quoted from an earlier mention, which the correction does not adjoin."""
-    return bool(longer.spans and task.spans) and longer.spans[0][0] < task.spans[-1][1]
+    def _quoted_up_to(self, entry: Entry, correction: Candidate) -> Task:
+        task, first = entry.task, self._found[entry.position]
+        if first.passage is not correction.passage:
+            return task
+        longer = self._placed(task.task, first, correction.end)
+        # The task may be quoted from an earlier mention, which the correction does not adjoin.
+        adjoins = longer.spans and task.spans and longer.spans[0][0] < task.spans[-1][1]
+        return replace(task, quote=longer.quote, spans=longer.spans, at=longer.at) if adjoins else task

@@ -38,10 +38,14 @@ class Owners:
         words = answer.phrasing.words
         return reply if words.acceptance.match(answer.tidy) and not words.refusal.match(answer.tidy) else None
 
-    def is_refused(self, index: int) -> bool:
+    def refusing(self, index: int) -> int | None:
+        """Where someone turns down what this sentence asks for."""
         if (reply := self._reply_to_request(index)) is None:
-            return False
-        return bool(self._found[reply].phrasing.words.refusal.match(self._found[reply].tidy))
+            return None
+        return reply if self._found[reply].phrasing.words.refusal.match(self._found[reply].tidy) else None
+
+    def is_refused(self, index: int) -> bool:
+        return self.refusing(index) is not None
 
     def owner(self, index: int) -> Steps[str | None]:
         candidate = self._found[index]
@@ -50,6 +54,8 @@ class Owners:
             return candidate.row.owner.lstrip("@")
         if tagged := candidate.phrasing.tagged_owner(candidate.tidy):
             return tagged
+        if self.is_refused(index):
+            return None
         if directive and directive.name:
             return (yield from self._person(directive.name, candidate))
         if directive and directive.is_speakers:
@@ -59,8 +65,6 @@ class Owners:
         if candidate.head and (owner := self._head_owner(candidate)):
             return owner
         if not directive or not (directive.is_listeners or directive.is_bare):
-            return None
-        if self.is_refused(index):
             return None
         if name := self._addressed(index):
             return (yield from self._person(name, candidate))

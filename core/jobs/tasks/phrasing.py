@@ -124,6 +124,16 @@ class Phrasing:
             bare = bare[: ending.start()]
         return capitalised(bare) if bare.partition(" ")[0].islower() else bare
 
+    def with_amount(self, wording: str, correction: str) -> str | None:
+        """The wording with another amount, if it has just one and the correction says nothing else: "a dozen eggs"."""
+        old, new = self.words.amount.matches(wording), self.words.amount.matches(correction)
+        if len(old) != 1 or len(new) != 1:
+            return None
+        after_old, besides = keys(wording[old[0].end() :]), keys(self.words.amount.removed_from(correction))
+        if besides != after_old[: len(besides)]:
+            return None
+        return wording[: old[0].start()] + new[0][0] + wording[old[0].end() :]
+
     def tagged_owner(self, text: str) -> str | None:
         """The first "@kim" or "owner: Kim"."""
         tags = [found for found in (_HANDLE.search(text), self.words.assignee.search(text)) if found]

@@ -140,7 +140,9 @@ def _rests_on(written: str, own: str | None, candidate: Candidate, before: str) 
         return False
     if has_verb and not phrasing.content(verb) <= said:
         return False
-    return bool(phrasing.content(written) & said) and phrasing.content(after_verb) <= said | phrasing.content(before)
+    if not all(phrasing.content(item) & said for item in _items(written, phrasing)):
+        return False  # It has taken in a task of the sentence before.
+    return phrasing.content(after_verb) <= said | phrasing.content(before)
 
 
 def _repeats_itself(text: str, phrasing: Phrasing) -> bool:

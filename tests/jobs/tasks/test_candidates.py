@@ -45,3 +45,19 @@ def test_a_list_from_word_or_web_mail_keeps_its_marks(text):
 def test_work_that_is_shared_out_is_cut_by_person(text, expected):
     directives = [found.directive for found in candidates(Document(text).passages)]
     assert [(each.action, each.name) for each in directives if each] == expected
+
+
+@pytest.mark.parametrize(
+    ("said", "meant"),
+    [
+        ("Book it for Monday no wait Friday.", "Book it for Friday."),
+        ("Send it by 3 May, sorry, by 4 May.", "Send it by 4 May."),
+        ("Buy six pots, uh, I mean eight pots.", "Buy eight pots."),
+        ("Come on Monday, sorry, Friday is full.", "Come on Monday, sorry, Friday is full."),
+        ("Buy six pots and wait two days.", "Buy six pots and wait two days."),
+        ("Buy six pots, wait two days.", "Buy six pots, wait two days."),
+        ("Buy six pots, sorry, eight.", "Buy six pots, sorry, eight."),
+    ],
+)
+def test_a_day_or_an_amount_that_is_corrected_at_once_is_dropped(said, meant):
+    assert [found.tidy for found in candidates(Document(said).passages)] == [meant]

@@ -52,6 +52,13 @@ def mail(tmp_path, body):
             "Please renew the lease. It rained all day. Remember to renew the lease by Friday.",
             [("Renew the lease", None, 5)],
         ),
+        ("I'll return the drill by Wednesday, sorry, I mean Thursday.", [("Return the drill by Thursday", None, 4)]),
+        ("Please order ten stakes. No wait, two dozen stakes.", [("Order two dozen stakes", None, None)]),
+        ("Raj, please sell the mower. It rained. Oh and Raj, don't sell the mower after all, we use it.", []),
+        (
+            "okay note to self I need to water the beans on Tuesday and uh pay the plumber on Friday.",
+            [("Water the beans", None, 2), ("Pay the plumber", None, 5)],
+        ),
         ("Hello Raj, many thanks for returning the keys.", []),
         ("If we had a bigger yard, I would plant a pear tree. I painted the shed yesterday.", []),
     ],
@@ -98,9 +105,9 @@ def test_a_request_and_its_acceptance_are_one_task(able_engine):
     assert (task.at, task.speaker) == ("00:00:05", "Ilse") and 0.5 <= task.confidence < 1
 
 
-@pytest.mark.parametrize("answer", ["Sorry, I can't.", "No, I don't have the time."])
+@pytest.mark.parametrize("answer", ["Sorry, I can't.", "No, I don't have the time.", "I can't, I'm away next week."])
 def test_a_refused_request_is_listed_only_as_unsure(able_engine, answer):
-    text = meeting("Ilse: Could you send the planting plan to the council by Friday?", f"Raj: {answer}")
+    text = meeting("Ilse: Raj, could you send the planting plan to the council by Friday?", f"Raj: {answer}")
     assert tasks(able_engine, text) == ()
     assert [task.owner for task in tasks(able_engine, text, unsure=True)] == [None]
 

@@ -20,6 +20,8 @@ from llmkit.core.jobs.tasks.wording import stands_alone
         ("And Lena you work on the rota.", "Work on the rota", "Lena"),
         ("Then you open the lid.", None, None),
         ("So the two of you will measure the plot.", "Measure the plot", None),
+        ("Omar - pls ring the vet.", "Ring the vet", "Omar"),
+        ("Lena said she would sweep the yard.", "Sweep the yard", "Lena"),
         ("Talk to legal", "Talk to legal", None),
         ("Tell Omar to move the van.", "Tell Omar to move the van", None),
         ("We must not ship the blue ones.", "Do not ship the blue ones", None),
@@ -100,3 +102,16 @@ def test_running_the_call_is_over_with_the_call(wording, expected):
 )
 def test_a_handle_may_stand_in_brackets(text, owner):
     assert Phrasing.of(text).tagged_owner(text) == owner
+
+
+@pytest.mark.parametrize(
+    ("correction", "expected"),
+    [
+        ("a dozen.", "Order a dozen stakes for the beans"),
+        ("25 stakes", "Order 25 stakes for the beans"),
+        ("one more thing.", None),
+        ("two beans", None),
+    ],
+)
+def test_a_correction_of_the_amount_says_nothing_else(correction, expected):
+    assert Phrasing.of("the").with_amount("Order ten stakes for the beans", correction) == expected
