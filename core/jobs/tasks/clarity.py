@@ -27,7 +27,7 @@ _NOBODYS = 0.7
 def spoken_confidence(engine: Engine, task: Task, candidate: Candidate, strictness: float) -> Steps[float]:
     """The task's confidence, lowered as far as its wording would leave a reader guessing.
 
-    `strictness` is from 0 to 1. It is low in a workshop, where most real assignments are roughly worded too. Wording
+    `strictness` is from 0 to 1. It is low in lively talk, where most real assignments are roughly worded too. Wording
     makes a task unsure and no less than that, so that `--all` still lists it.
     """
     phrasing, least = candidate.phrasing, task.confidence * DOUBT

@@ -8,7 +8,7 @@ from llmkit.core.jobs.tasks.candidates import Candidate
 _LEAST_SENTENCES = 4
 _WHOLE_MEETING_WORDS = 600
 _INTERJECTION_WORDS = 2
-# Each pair is where a measure starts to speak for a workshop, and where it does so in full.
+# Each pair is where a measure starts to count, and where it counts in full.
 _INTERJECTIONS_PER_SENTENCE = (0.22, 0.34)
 _PROPOSALS_PER_WORD = (0.011, 0.015)
 
@@ -33,15 +33,20 @@ def chair(found: Sequence[Candidate]) -> str | None:
     return words.most_common(1)[0][0]
 
 
+def liveliness(found: Sequence[Candidate]) -> float:
+    """From 0 where people report in turn to 1 where they keep interjecting."""
+    interjections = sum(len(candidate.tidy.split()) <= _INTERJECTION_WORDS for candidate in found)
+    return _between(interjections / len(found), *_INTERJECTIONS_PER_SENTENCE)
+
+
 def workshop_degree(found: Sequence[Candidate]) -> float:
     """From 0 where people report or discuss to 1 where they keep interjecting and proposing what to do.
 
     In such a workshop "I'll draw it" is mostly done on the spot, and the work for afterwards is shared out at the end.
     """
-    lengths = [len(candidate.tidy.split()) for candidate in found]
-    interjections = sum(length <= _INTERJECTION_WORDS for length in lengths) / len(found)
-    proposals = sum(map(_proposes, found)) / max(sum(lengths), 1)
-    return _between(interjections, *_INTERJECTIONS_PER_SENTENCE) * _between(proposals, *_PROPOSALS_PER_WORD)
+    words = sum(len(candidate.tidy.split()) for candidate in found)
+    proposals = sum(map(_proposes, found))
+    return liveliness(found) * _between(proposals / max(words, 1), *_PROPOSALS_PER_WORD)
 
 
 def _proposes(candidate: Candidate) -> bool:

@@ -38,7 +38,7 @@ class Minutes:
     ) -> None:
         self._document, self._found, self._feedback, self._today = document, found, feedback, today
         self._engine, self._in_meeting = engine, in_meeting
-        self._strictness = 1 - meeting.workshop_degree(found) if in_meeting and meeting.is_whole(found) else 0
+        self._strictness = 1 - meeting.liveliness(found) if in_meeting and meeting.is_whole(found) else 0
         self._owners = Owners(engine, found)
         self._standing = Standing(in_meeting=in_meeting)
 

@@ -23,6 +23,11 @@ def test_a_workshop_has_both_interjections_and_proposals(talk, degree):
     assert meeting.workshop_degree(sentences(talk * 60)) == degree
 
 
+def test_talk_is_lively_without_any_proposal():
+    assert meeting.liveliness(sentences((REPORT + INTERJECTION) * 60)) == 1
+    assert meeting.liveliness(sentences(REPORT * 60)) == 0
+
+
 def test_the_chair_is_who_opens_and_closes_and_not_who_says_most():
     opening = "Mei: Welcome to the spring meeting of the allotment society.\n" * 6
     assert meeting.chair(sentences(opening + REPORT * 40 + opening)) == "Mei"
