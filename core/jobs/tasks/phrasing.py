@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+from llmkit.core.jobs.tasks import dates
 from llmkit.core.language import lexicon
 from llmkit.core.language.language import Language
 from llmkit.core.language.spelling import capitalised, keys, stem
@@ -130,7 +131,8 @@ class Phrasing:
         if len(old) != 1 or len(new) != 1:
             return None
         after_old, besides = keys(wording[old[0].end() :]), keys(self.words.amount.removed_from(correction))
-        if besides != after_old[: len(besides)]:
+        is_part_of_date = not self.words.amount.search(dates.without_due(wording, self.language))
+        if is_part_of_date or besides != after_old[: len(besides)]:
             return None
         return wording[: old[0].start()] + new[0][0] + wording[old[0].end() :]
 

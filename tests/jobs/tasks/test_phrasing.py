@@ -115,3 +115,7 @@ def test_a_handle_may_stand_in_brackets(text, owner):
 )
 def test_a_correction_of_the_amount_says_nothing_else(correction, expected):
     assert Phrasing.of("the").with_amount("Order ten stakes for the beans", correction) == expected
+
+
+def test_the_number_of_a_day_is_no_amount():
+    assert Phrasing.of("the").with_amount("Order the stakes by 3 May", "four.") is None
