@@ -163,10 +163,10 @@ class Minutes:
         due = dates.find_due(rest, phrasing.language)
         owner = directive and (candidate.passage.speaker if directive.is_speakers else directive.name)
         rest = directive.action if directive and owner else rest
-        news = phrasing.subject(rest.replace(due.text, "") if due else rest)
         if not due and (wording := phrasing.with_amount(entries[-1].task.task, rest)):
             entries[-1].task = replace(self._quoted_up_to(entries[-1], candidate), task=wording)
             return True
+        news = phrasing.subject(rest.replace(due.text, "") if due else rest)
         if not (due or owner) or phrasing.negations(rest) or not news <= phrasing.content(entries[-1].task.task):
             return False
         for entry in entries:

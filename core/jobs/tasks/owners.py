@@ -35,8 +35,7 @@ class Owners:
         if (reply := self._reply_to_request(index)) is None:
             return None
         answer = self._found[reply]
-        words = answer.phrasing.words
-        return reply if words.acceptance.match(answer.tidy) and not words.refusal.match(answer.tidy) else None
+        return reply if answer.phrasing.words.acceptance.match(answer.tidy) and not self.is_refused(index) else None
 
     def refusing(self, index: int) -> int | None:
         """Where someone turns down what this sentence asks for."""
