@@ -16,7 +16,7 @@ from llmkit.cli.talk import state
 from support.command import COMMAND, llmkit
 from support.command import start as start_command
 
-BRIEF = ("--max-tokens", 3, "--json")
+BRIEF = ("--max-tokens", 3, "--temperature", 0, "--json")
 
 
 @pytest.fixture(autouse=True)

@@ -8,12 +8,13 @@ from support.command import llmkit
 
 TEXT = "um we need to pay the rent on monday no wait tuesday"
 SCHEMA = '{"properties": {"day": {"type": "string", "maxLength": 9}}, "required": ["day"]}'
+# What samples needs a seed: with about one seed in a hundred, random weights open a thought and never close it.
 COMMANDS = [
     ("run", "--max-tokens", 4, "Hi"),
     ("run", "--think", "--think-budget", 4, "--seed", 1, "--schema", SCHEMA, "Hi"),
     ("run", "--lines", "--choices", "bill,chore", "--embedding-model", "none", "Which?"),
     ("run", "--lines", "--schema", SCHEMA, "--quote", "Find the day."),
-    ("chat", "--max-tokens", 4),
+    ("chat", "--max-tokens", 4, "--seed", 1),
     ("cleanup",),
     ("extract-tasks", "--all"),
     ("decompose",),

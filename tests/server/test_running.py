@@ -10,7 +10,7 @@ from support.command import llmkit
 from support.server import serving
 
 CHAT = "/v1/chat/completions"
-HELLO = {"messages": [{"role": "user", "content": "Hi"}], "max_tokens": 2}
+HELLO = {"messages": [{"role": "user", "content": "Hi"}], "max_tokens": 2, "seed": 1}
 ENDLESS = {**HELLO, "max_tokens": None, "logit_bias": {"97": 100}}
 
 
