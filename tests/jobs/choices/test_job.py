@@ -17,20 +17,14 @@ TAUGHT = {
 EXAMPLES = [(text, label) for label, texts in TAUGHT.items() for text in texts]
 
 
-@pytest.fixture
-def both(able_model, minilm):
-    with Engine(able_model, embedding_model=minilm) as engine:
-        yield engine
-
-
 def answers(job, engine, texts):
     return [choice.text for choice in job.run_many(engine, texts)]
 
 
-def test_the_order_of_the_choices_decides_nothing(both):
+def test_the_order_of_the_choices_decides_nothing(able_engine):
     labels = list(TOPICS.values())
     forwards, backwards = (
-        list(Choose("What is this about?", each).run_many(both, TOPICS)) for each in (labels, labels[::-1])
+        list(Choose("What is this about?", each).run_many(able_engine, TOPICS)) for each in (labels, labels[::-1])
     )
     assert [choice.text for choice in forwards] == [choice.text for choice in backwards] == labels
     assert list(backwards[0].probabilities) == labels[::-1]
@@ -59,17 +53,17 @@ def test_choices_that_begin_alike_are_told_apart_without_the_embedding_model(abl
         ]
 
 
-def test_a_thousand_choices(both):
+def test_a_thousand_choices(able_engine):
     colours = ["red", "green", "blue", "black", "white", "pink", "brown", "grey", "yellow", "purple"]
     stuffs = ["wooden", "steel", "glass", "paper", "plastic", "woollen", "leather", "stone", "rubber", "silk"]
     things = ["chair", "hat", "boat", "lamp", "bag", "clock", "spoon", "door", "ball", "shoe"]
     job = Choose("Which product is meant?", [f"{a} {b} {c}" for a in colours for b in stuffs for c in things])
-    assert job.run(both, "I want a lamp of glass, in green.").text == "green glass lamp"
+    assert job.run(able_engine, "I want a lamp of glass, in green.").text == "green glass lamp"
 
 
-def test_descriptions_give_codes_a_meaning(both):
+def test_descriptions_give_codes_a_meaning(able_engine):
     job = Choose("Which team?", {"T1": "invoices, payments and refunds", "T2": "passwords and logging in"})
-    assert answers(job, both, ["I was charged twice.", "I cannot sign in."]) == ["T1", "T2"]
+    assert answers(job, able_engine, ["I was charged twice.", "I cannot sign in."]) == ["T1", "T2"]
 
 
 def test_examples_that_suffice_need_no_language_model_and_are_remembered(minilm, monkeypatch):
@@ -92,9 +86,9 @@ def test_a_record_in_another_language_is_matched_with_english_examples(minilm, m
         assert answers(Choose("Which list?", examples=EXAMPLES), engine, texts) == ["A", "B", "C"]
 
 
-def test_the_language_model_is_asked_where_the_examples_teach_too_little(both):
+def test_the_language_model_is_asked_where_the_examples_teach_too_little(able_engine):
     job = Choose("Did the customer like it?", examples=[("The soup was lovely.", "yes"), ("The taxi was late.", "no")])
-    assert answers(job, both, ["The soup was disgusting.", "The taxi ride was wonderful."]) == ["no", "yes"]
+    assert answers(job, able_engine, ["The soup was disgusting.", "The taxi ride was wonderful."]) == ["no", "yes"]
 
 
 def test_an_unsure_or_blank_input_has_no_answer(minilm):
