@@ -296,6 +296,8 @@ class Tasks(Section):
     request: Pattern = NO_PATTERN
     acceptance: Pattern = NO_PATTERN
     refusal: Pattern = NO_PATTERN
+    handover: Pattern = NO_PATTERN
+    instead: Pattern = NO_PATTERN
     correction: Pattern = NO_PATTERN
     slip: Pattern = NO_PATTERN
     amount: Pattern = NO_PATTERN

@@ -16,11 +16,11 @@ from llmkit.core.jobs.tasks.candidates import Candidate
 from llmkit.core.jobs.tasks.clarity import DOUBT, spoken_confidence
 from llmkit.core.jobs.tasks.feedback import Feedback
 from llmkit.core.jobs.tasks.owners import Owners
+from llmkit.core.jobs.tasks.replies import Replies
 from llmkit.core.jobs.tasks.standing import Entry, Standing
 from llmkit.core.jobs.tasks.task import Task
 from llmkit.core.jobs.tasks.wording import context, wordings
 
-_ANSWER_SENTENCES = 2
 _CORRECTION_DISTANCE = 2
 _LONGEST_QUOTE = 400
 
@@ -39,15 +39,13 @@ class Minutes:
         self._document, self._found, self._feedback, self._today = document, found, feedback, today
         self._engine, self._in_meeting = engine, in_meeting
         self._strictness = 1 - meeting.liveliness(found) if in_meeting and meeting.is_whole(found) else 0
-        self._owners = Owners(engine, found)
+        self._owners, self._replies = Owners(engine, found), Replies(found)
         self._standing = Standing(in_meeting=in_meeting)
 
     def tasks(self, confidences: Mapping[int, float]) -> Steps[list[Task]]:
         """`confidences` has the index of each sentence that holds a task."""
-        answers = {answer for index in confidences for answer in self._answers(index)}
-        refusals = {self._owners.refusing(index) for index in confidences}
-        answers |= {reply for reply in refusals if reply is not None and not self._found[reply].directive}
-        own = [index for index in confidences if index not in answers]
+        absorbed = {reply for index in confidences for reply in self._replies.absorbed(index)}
+        own = [index for index in confidences if index not in absorbed]
         stated = yield from gather(self._stated(index, confidences[index]) for index in own)
         by_index = dict(zip(own, stated, strict=True))
         for index, candidate in enumerate(self._found):
@@ -59,21 +57,6 @@ class Minutes:
             elif candidate.phrasing.calls_off(candidate.tidy):
                 self._standing.call_off(candidate.tidy, index, candidate.phrasing)
         return self._standing.tasks()
-
-    def _answers(self, index: int) -> list[int]:
-        """The sentences with which someone takes this task on, and which name no other: "Sure. I'll do it today."."""
-        if (reply := self._owners.agreeing(index)) is None:
-            return []
-        asked, answers = self._found[index], []
-        for later in range(reply, min(reply + _ANSWER_SENTENCES, len(self._found))):
-            answer = self._found[later]
-            action = answer.directive.action if answer.directive else answer.tidy
-            action = dates.without_due(action, answer.phrasing.language)
-            is_same = answer.phrasing.subject(action.partition(" ")[2]) <= asked.phrasing.content(asked.tidy)
-            if answer.passage is not self._found[reply].passage or not is_same:
-                break
-            answers.append(later)
-        return answers
 
     def _stated(self, index: int, confidence: float) -> Steps[list[Task]]:
         candidate = self._found[index]
@@ -100,7 +83,7 @@ class Minutes:
         """A writer's bare "please sign it" is still a task, while a meeting is full of such remarks."""
         if task.confidence == 1:
             return 1
-        if self._owners.is_refused(index):
+        if self._replies.is_refused(index):
             return task.confidence * DOUBT
         if not self._in_meeting:
             return task.confidence
@@ -130,7 +113,7 @@ class Minutes:
         if candidate.row and (cell := candidate.row.due):
             due = dates.find_due(cell, language, is_deadline=True)
             return replace(task, due=cell, due_date=dates.due_date(due, self._day_of(candidate)) if due else None)
-        sources = [self._found[answer].text for answer in self._answers(index)]
+        sources = self._replies.promises(index)
         if len(items) == 1:
             sources.append(candidate.text)
         else:
@@ -158,6 +141,8 @@ class Minutes:
         phrasing, directive = candidate.phrasing, candidate.directive
         cue = phrasing.words.correction.match(candidate.tidy)
         if not cue or not (entries := self._standing.latest(index - _CORRECTION_DISTANCE)):
+            return False
+        if candidate.text.endswith("?") and self._replies.is_denied(index):
             return False
         rest = phrasing.words.denied_date.removed_from(candidate.tidy[cue.end() :])
         due = dates.find_due(rest, phrasing.language)

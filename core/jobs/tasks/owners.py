@@ -6,7 +6,7 @@ from llmkit.core.engine.engine import Engine
 from llmkit.core.jobs.job import Steps
 from llmkit.core.jobs.tasks.candidates import Candidate
 from llmkit.core.jobs.tasks.question import Question, scale
-from llmkit.core.jobs.tasks.signs import reply_to
+from llmkit.core.jobs.tasks.replies import Replies
 from llmkit.core.language.spelling import keys
 
 _IS_PERSON = Question("person_or_not")
@@ -20,7 +20,7 @@ def is_named(owner: str | None, name: str) -> bool:
 
 class Owners:
     def __init__(self, engine: Engine, found: Sequence[Candidate]) -> None:
-        self._engine, self._found = engine, found
+        self._engine, self._found, self._replies = engine, found, Replies(found)
         people = (name for each in found for name in (each.passage.speaker, each.passage.addressee))
         self._people = list(dict.fromkeys(filter(None, people)))
         self._greeted: dict[str | None, str] = {}
@@ -30,22 +30,6 @@ class Owners:
                 is_name = candidate.phrasing.may_be_name(greeting["name"])
                 self._greeted.setdefault(candidate.passage.speaker, greeting["name"] if is_name else "")
 
-    def agreeing(self, index: int) -> int | None:
-        """Where someone takes on what this sentence asks for."""
-        if (reply := self._reply_to_request(index)) is None:
-            return None
-        answer = self._found[reply]
-        return reply if answer.phrasing.words.acceptance.match(answer.tidy) and not self.is_refused(index) else None
-
-    def refusing(self, index: int) -> int | None:
-        """Where someone turns down what this sentence asks for."""
-        if (reply := self._reply_to_request(index)) is None:
-            return None
-        return reply if self._found[reply].phrasing.words.refusal.match(self._found[reply].tidy) else None
-
-    def is_refused(self, index: int) -> bool:
-        return self.refusing(index) is not None
-
     def owner(self, index: int) -> Steps[str | None]:
         candidate = self._found[index]
         directive, passage = candidate.directive, candidate.passage
@@ -53,7 +37,11 @@ class Owners:
             return candidate.row.owner.lstrip("@")
         if tagged := candidate.phrasing.tagged_owner(candidate.tidy):
             return tagged
-        if self.is_refused(index):
+        if handover := self._replies.handover(index):
+            taker = handover.name if handover.is_labelled else (yield from self._person(handover.name, candidate))
+            if taker:
+                return taker
+        if self._replies.is_refused(index):
             return None
         if directive and directive.name:
             return (yield from self._person(directive.name, candidate))
@@ -67,7 +55,7 @@ class Owners:
             return None
         if name := self._addressed(index):
             return (yield from self._person(name, candidate))
-        if (reply := self.agreeing(index)) is not None:
+        if (reply := self._replies.agreeing(index)) is not None:
             return self._found[reply].passage.speaker if self._is_commitment(index, reply) else None
         name = self._greeted.get(passage.speaker, passage.addressee)
         return self.full_name(name) if name else None
@@ -76,11 +64,6 @@ class Owners:
         """As the speaker's label or the mail's header has it, if only one of them fits."""
         fitting = [person for person in self._people if is_named(person, name)]
         return fitting[0] if len(fitting) == 1 else name
-
-    def _reply_to_request(self, index: int) -> int | None:
-        """Where another speaker answers, if this sentence asks something of its listeners."""
-        directive = self._found[index].directive
-        return reply_to(self._found, index) if directive and directive.is_listeners else None
 
     def _is_commitment(self, index: int, reply: int) -> bool:
         """A bare "yeah" after a statement only shows that someone is listening."""

@@ -6,11 +6,11 @@ from itertools import accumulate
 
 from llmkit.core.jobs.tasks import dates, meeting
 from llmkit.core.jobs.tasks.candidates import Candidate
+from llmkit.core.jobs.tasks.replies import reply_to
 
 Signs = dict[str, float]
 _SHORT_WORDS, _LONG_WORDS = 5, 30
 _NEIGHBOURS = 4
-_REPLY_SENTENCES = 3
 # In how many words a sign fades to about a third.
 _OPENING_WORDS, _CLOSING_WORDS, _LAST_WORDS, _AHEAD_WORDS = 400, 400, 70, 80
 _MOST_OWN_ORDERS = 3
@@ -21,15 +21,6 @@ _ANNOUNCEMENTS = ("later", "naming_tasks", "winding_up")
 _VARYING = """always closing closing_plans plans_around order ongoing_work addressing vague promise shared_plan
     offer possibility past your_duty asking chair announced orders_around sharing_out last_words opening work_ahead
     lead_in_to_work own_orders after_looking_ahead""".split()
-
-
-def reply_to(found: Sequence[Candidate], index: int) -> int | None:
-    """Where another speaker answers, if that is soon after."""
-    speaker = found[index].passage.speaker
-    for later in range(index + 1, min(index + 1 + _REPLY_SENTENCES, len(found))):
-        if found[later].is_spoken and found[later].passage.speaker not in (speaker, None):
-            return later
-    return None
 
 
 def signs(found: Sequence[Candidate], *, in_meeting: bool) -> list[Signs]:

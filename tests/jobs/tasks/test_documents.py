@@ -112,6 +112,22 @@ def test_a_refused_request_is_listed_only_as_unsure(able_engine, answer):
     assert [task.owner for task in tasks(able_engine, text, unsure=True)] == [None]
 
 
+@pytest.mark.parametrize(
+    ("answers", "expected"),
+    [
+        (["Raj: Sorry, I can't.", "Mei: I'll take that one."], [("Mei", 5)]),
+        (["Raj: Could we make it Thursday?", "Ilse: Fine."], [("Raj", 4)]),
+        (["Raj: Could we make it Thursday?", "Ilse: No."], [("Raj", 5)]),
+        (["Raj: I did that already, last week."], []),
+    ],
+)
+def test_the_answers_decide_the_owner_and_the_day(able_engine, answers, expected):
+    text = meeting(
+        "Ilse: Raj, could you send the planting plan to the council by Friday?", *answers, "Bo: Right. Good."
+    )
+    assert [task[1:] for task in briefly(tasks(able_engine, text))] == expected
+
+
 def test_a_negation_in_an_earlier_cue_is_kept(able_engine):
     text = meeting("Ilse: Raj, please do not", "Ilse: cut the old hedge before Friday.")
     assert [task.task for task in tasks(able_engine, text, unsure=True)] == ["Do not cut the old hedge before Friday"]
