@@ -123,6 +123,10 @@ class Passage:
     """To whom it was written, if that is one person."""
     level: int = 0
     """For a heading, how deep it is, from 1 for the title. It is 0 for a line that only acts as one."""
+    depth: int = 0
+    """How many items of Markdown's lists it stands in."""
+    is_under_label: bool = False
+    """Whether its label has a line to itself."""
 
     @cached_property
     def text(self) -> str:

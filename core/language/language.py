@@ -63,6 +63,7 @@ class Anywhere(Section):
     growth_tags: Pattern = NO_PATTERN
     todo_labels: Pattern = NO_PATTERN
     done_labels: Pattern = NO_PATTERN
+    attendee_labels: Pattern = NO_PATTERN
     other_labels: Pattern = NO_PATTERN
     task_columns: Pattern = NO_PATTERN
     owner_columns: Pattern = NO_PATTERN
@@ -276,6 +277,8 @@ class Tasks(Section):
     denial: Pattern = NO_PATTERN
     passive: Pattern = NO_PATTERN
     assignee: Pattern = NO_PATTERN
+    assignee_before: Pattern = NO_PATTERN
+    assignee_after: Pattern = NO_PATTERN
     courtesy: Pattern = NO_PATTERN
     digression: Pattern = NO_PATTERN
     condition: Pattern = NO_PATTERN

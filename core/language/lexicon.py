@@ -85,4 +85,5 @@ def _by_letters(keys: list[str], default: Language) -> Language:
 def is_person(label: str) -> bool:
     """Whether a label before a colon can be someone's name, unlike `Note` or `TODO`."""
     known = anywhere()
-    return not any(pattern.fullmatch(label) for pattern in (known.todo_labels, known.done_labels, known.other_labels))
+    others = (known.todo_labels, known.done_labels, known.attendee_labels, known.other_labels)
+    return not any(pattern.fullmatch(label) for pattern in others)

@@ -35,6 +35,8 @@ class Block(NamedTuple):
     columns: tuple[str, ...] = ()
     level: int = 0
     """Of a heading."""
+    depth: int = 0
+    """How many list items it stands in."""
 
 
 def blocks(text: str, *, indented_code: bool) -> Iterator[Block]:
@@ -46,7 +48,10 @@ def blocks(text: str, *, indented_code: bool) -> Iterator[Block]:
     starts = [0, *accumulate(len(line) + 1 for line in lines)]
     tokens = _parser(indented_code).parse(text, {"tildes_fence_code": indented_code})
     columns: tuple[str, ...] = ()
+    depth = 0
     for index, token in enumerate(tokens):
+        if token.tag == "li":
+            depth += token.nesting
         if not token.map:
             continue
         first, end = token.map
@@ -55,12 +60,12 @@ def blocks(text: str, *, indented_code: bool) -> Iterator[Block]:
             if tokens[index - 1].type == "thead_open":
                 columns = tuple(text[left:right].strip(" \t*_") for left, right in cells)
             else:
-                yield Block("row", cells[: len(columns)], columns)
+                yield Block("row", cells[: len(columns)], columns, depth=depth)
         elif token.type == "code_block" and _LIST_MARKER.match(token.content):  # A list that was pasted indented.
             yield Block("paragraph", list(_located(token.content, lines, starts, first, end)))
         elif token.type == "inline" and tokens[index - 1].type not in ("th_open", "td_open"):
             kind, spans = _kind(tokens, index), list(_located(token.content, lines, starts, first, end))
-            yield Block(kind, spans, level=int(tokens[index - 1].tag[1]) if kind == "heading" else 0)
+            yield Block(kind, spans, level=int(tokens[index - 1].tag[1]) if kind == "heading" else 0, depth=depth)
 
 
 @cache

@@ -10,7 +10,7 @@ from llmkit.core.inputs.passage import Line, State
 _PREFIX = re.compile(
     r"""(?P<heading>\[![\w-]+\][-+]?(?:\s+|$)|\#{1,6}\xa0)?              # The title of Obsidian's callout.
     (?P<bullet>(?:[-*+•◦▪·]|\d{1,3}[.)])\s+|\[\^[^\]\s]+\]:\s+)?   # Word puts a no-break space after a bullet.
-    (?:\[(?P<box>.)\](?:\s+|$)|(?P<glyph>[☐☑☒])\s*)?
+    (?:\[(?P<box>.)\](?:\s+|$)|(?P<glyph>[☐☑☒]|\[\](?=\s))\s*)?
     (?:(?P<open>TODO|DOING|NOW|LATER|WAITING|WAIT|IN-PROGRESS)\s+|(?P<done>DONE|CANCELL?ED)\s+)?""",
     re.VERBOSE,
 )
@@ -23,7 +23,7 @@ _TASKS_FIELD = re.compile(
 )
 _DUE_SIGNS = ("📅", "📆", "🗓", "DEADLINE")
 _SCHEDULED_SIGNS = ("⏳", "⌛", "SCHEDULED")
-_OPEN_BOXES = " \xa0/>☐"
+_OPEN_BOXES = (" ", "\xa0", "/", ">", "☐", "[]")
 
 
 class Item(NamedTuple):

@@ -29,8 +29,8 @@ def read_markdown(text: str, span: Span, *, indented_code: bool = True) -> list[
         if not written:
             continue
         found = [_row(block, written)] if block.kind == "row" else written_passages(written, block.kind, labels)
-        if block.level:
-            found = [replace(heading, level=block.level) for heading in found]
+        if block.level or block.depth:
+            found = [replace(each, level=block.level, depth=block.depth) for each in found]
         passages += map(_as_preamble, found) if is_preamble else found
         if block.kind != "paragraph":
             speech.end_turn()

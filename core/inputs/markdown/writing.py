@@ -21,14 +21,17 @@ class _Draft:
     source: list[str] = field(default_factory=list)
     """Its lines with their marks and properties."""
     label_line: Line | None = None
+    is_under_label: bool = False
 
     def passage(self) -> Passage:
         due = note_apps.deadline("\n".join(self.source)) if self.state else None
-        if self.label_line and not self.lines and self.kind != "item":  # It heads what follows: "Next steps:".
-            return Passage((self.label_line,), "heading")
+        if self.label_line and not self.lines:  # It heads what follows: "Next steps:".
+            return Passage((self.label_line,), "item" if self.kind == "item" else "heading", state=self.state)
         speaker = speaker_name(self.label) if self.label and lexicon.is_person(self.label) else None
         lines = _with_gaps(self.lines, is_item=self.kind == "item")
-        return Passage(lines, self.kind, speaker, label=self.label, state=self.state, due=due)
+        return Passage(
+            lines, self.kind, speaker, label=self.label, state=self.state, due=due, is_under_label=self.is_under_label
+        )
 
 
 def written_passages(lines: list[Line], kind: Kind, labels: Labels) -> list[Passage]:
@@ -47,7 +50,7 @@ def written_passages(lines: list[Line], kind: Kind, labels: Labels) -> list[Pass
             line = line.part(label.length)
             if item.is_item or not last or not _finishes(last, label, line):
                 drafts.append(_Draft("item" if item.is_item else "paragraph", label.name, item.state))
-                drafts[-1].label_line = item.line
+                drafts[-1].label_line, drafts[-1].is_under_label = item.line, not line.pieces
         elif item.is_item or not last or last.kind == "heading":
             drafts.append(_Draft("item" if item.is_item else "paragraph", state=item.state))
         drafts[-1].source.append(whole.text)

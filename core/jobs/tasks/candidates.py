@@ -2,139 +2,73 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 
 from llmkit.core.inputs.passage import Passage, Span, State
-from llmkit.core.jobs.cleanup.rules import tidied
-from llmkit.core.jobs.tasks.phrasing import Directive, Phrasing
-from llmkit.core.jobs.tasks.tables import TaskRow, task_row
+from llmkit.core.inputs.transcripts.turns import ends_sentence
+from llmkit.core.jobs.tasks.candidate import Assignee, Candidate
+from llmkit.core.jobs.tasks.outline import Outline
+from llmkit.core.jobs.tasks.phrasing import Phrasing
+from llmkit.core.jobs.tasks.tables import task_row
 from llmkit.core.language import lexicon
 from llmkit.core.language.chunking import split
 from llmkit.core.language.language import Language
+from llmkit.core.language.spelling import keys
 
 _MOST_CHARACTERS = 400
 _TICKED = re.compile(r"[✓✔✅☑]|.*[✓✔✅]\W*$", re.DOTALL)
-_PAUSE = re.compile(r"(?:…|\.\.\.)(?= \w)")
-
-
-@dataclass(frozen=True)
-class Candidate:
-    passage: Passage
-    start: int
-    end: int
-    default: Language | None = None
-    """Its language, if it shows none."""
-    marked: State | None = None
-    """What a checkbox, a label or a heading already says about it."""
-    head: str = ""
-    """The sentence or heading that announces its list, and may give all items an owner or a date."""
-    head_owner: str | None = None
-    """The person whose name is that heading."""
-    row: TaskRow | None = None
-
-    @property
-    def text(self) -> str:
-        return self.passage.text[self.start : self.end]
-
-    @cached_property
-    def tidy(self) -> str:
-        """Without fillers, stutters and slips of the tongue."""
-        inside = (span for span in self.passage.literals if self.start <= span[0] and span[1] <= self.end)
-        text = tidied(self.text, self.default, [(start - self.start, end - self.start) for start, end in inside])
-        text = Phrasing.of(text, self.default).words.slip.removed_from(text)
-        return _PAUSE.sub(",", text) if self.passage.kind == "speech" else text
-
-    @cached_property
-    def phrasing(self) -> Phrasing:
-        return Phrasing.of(self.tidy, self.default)
-
-    @cached_property
-    def directive(self) -> Directive | None:
-        found = self.phrasing.directive(self.tidy)
-        if found and found.is_share and (self.marked or self._opens_sentence_with(found.name)):
-            return None
-        return found
-
-    def _opens_sentence_with(self, name: str | None) -> bool:
-        """A capital shows no name there: "Service the boiler" has the form of "Omar the chairs"."""
-        if name and name not in self.text:  # It got its capital when a filler before it was dropped.
-            return True
-        before = self.passage.text[: self.start].rstrip(' "“(')
-        opens_sentence = not before or before[-1] in ".?!:\n"
-        return opens_sentence and self.text.split()[0].rstrip(",") == name
-
-    @property
-    def labelled_speaker(self) -> str | None:
-        """The person whose name stands in front of it, rather than the author of the whole."""
-        return self.passage.speaker if self.passage.label and lexicon.is_person(self.passage.label) else None
-
-    @property
-    def is_spoken(self) -> bool:
-        return self.passage.kind == "speech" or (bool(self.labelled_speaker) and self.passage.kind != "item")
 
 
 def candidates(passages: Iterable[Passage], default: Language | None = None) -> Iterator[Candidate]:
     """`default` is the language of a sentence that shows none."""
-    heading = _Heading()
-    for passage in passages:
-        if passage.kind == "heading":
-            heading = heading.followed_by(Candidate(passage, 0, len(passage.text), default))
-            continue
+    outline = Outline(default)
+    for passage, marked in outline.passages(list(passages)):
         if passage.kind == "row":
-            yield from _cells(passage, heading.state, default)
+            yield from _cells(passage, marked, default)
             continue
-        is_running_text = passage.kind == "speech" or (passage.kind != "item" and not passage.label)
-        if is_running_text and not (passage.text.endswith(":") and heading.state):
-            heading = _Heading()
-        marked = passage.state or _labelled(passage.label or "") or heading.state
-        found = list(_stretches(passage, marked, default))
+        own, rest = _parted(passage, marked, default)
+        found = [_with_assignee(each, outline.people) for each in _stretches(own, marked, default)]
+        found += _stretches(rest, None, default) if rest else ()
         if found and found[-1].text.endswith(":") and passage.kind != "speech" and not passage.state:
-            heading = heading.followed_by(found[-1])
-            if heading.state:
-                found.pop()
-            yield from found
+            yield from found[:-1] if outline.take_as_heading(found[-1]) else found
         else:
+            heading = outline.heading
             yield from _with_spoken_lists(
                 [replace(each, head=heading.text, head_owner=heading.owner) for each in found]
             )
 
 
-@dataclass(frozen=True)
-class _Heading:
-    """What a heading, or a line that ends in a colon, says about the items under it."""
-
-    text: str = ""
-    state: State | None = None
-    owner: str | None = None
-    level: int = 0
-
-    def followed_by(self, line: Candidate) -> "_Heading":
-        title, level = line.tidy.strip(": "), line.passage.level
-        if state := _labelled(title) or _labelled(re.split(r" [-–—(]|:| for ", title)[0]):
-            return _Heading(title, state, level=level)
-        if line.text.endswith(":") and _is_list_head(line):
-            return _Heading(title, "open")
-        is_below = level > self.level > 0 or not level
-        is_name = line.phrasing.words.name.fullmatch(title) and line.phrasing.may_be_name(title)
-        if self.state and is_below and (level or is_name) and lexicon.is_person(title):
-            # The tasks go on, sorted by person or by day: "Action items", and then "Ann".
-            return _Heading(title, self.state, title.lstrip("@") if is_name else None, self.level)
-        return _Heading(
-            title if line.phrasing.language.dates.before_deadline.search(title.rpartition(" ")[0] + " ") else ""
-        )
+def _parted(passage: Passage, marked: State | None, default: Language | None) -> tuple[Passage, Passage | None]:
+    """The lines that its mark covers, and any others. Markdown takes the line under a checkbox for more of its item."""
+    is_item = passage.kind == "item"
+    has_own_mark = is_item or not (passage.is_under_label or lexicon.is_person(passage.label or ""))
+    for at, line in enumerate(passage.lines[1:], 1) if marked and has_own_mark else ():
+        if marked == "open" and not is_item and not ends_sentence(line.text):
+            continue  # "TODO: milk", and "eggs" under that.
+        if line.gap == "\n" or _opens_sentence(line.text, default):
+            rest = replace(passage, lines=passage.lines[at:], kind="paragraph", label=None, state=None, due=None)
+            return replace(passage, lines=passage.lines[:at]), rest
+    return passage, None
 
 
-def _labelled(label: str) -> State | None:
-    if lexicon.anywhere().todo_labels.fullmatch(label):
-        return "open"
-    if lexicon.anywhere().done_labels.fullmatch(label):
-        return "done"
-    return None
+def _opens_sentence(line: str, default: Language | None) -> bool:
+    """After a long line, a capital shows no more than a name, unless the word is one such as "The"."""
+    word, grammar = line.split()[0], lexicon.grammar(default or lexicon.fallback())
+    return word.istitle() and word.lower() in grammar.function_words - grammar.capital_pronouns
 
 
-def _is_list_head(candidate: Candidate) -> bool:
-    return bool(candidate.phrasing.words.list_head.search(candidate.tidy))
+def _with_assignee(candidate: Candidate, people: set[str]) -> Candidate:
+    """Only the document's list of people tells "(Ann)" from "(Postgres)"."""
+    if candidate.marked != "open":
+        return candidate
+    words, text = candidate.phrasing.words, candidate.text
+    for found in filter(None, (words.assignee_before.match(text), words.assignee_after.search(text))):
+        name = found["owner"]
+        is_known = candidate.phrasing.may_be_name(name) and not people.isdisjoint(keys(name)[:1])
+        if found.groupdict().get("certain") or is_known:
+            start, end = (0, found.start()) if found.start() else (found.end(), len(text))
+            return replace(candidate, assignee=Assignee(name, (candidate.start + start, candidate.start + end)))
+    return candidate
 
 
 def _with_spoken_lists(found: list[Candidate]) -> Iterator[Candidate]:
@@ -144,7 +78,7 @@ def _with_spoken_lists(found: list[Candidate]) -> Iterator[Candidate]:
         is_item = candidate.phrasing.words.list_item.match
         if head and is_item(candidate.tidy):
             yield replace(candidate, head=head)
-        elif following and is_item(following.tidy) and _is_list_head(candidate):
+        elif following and is_item(following.tidy) and candidate.is_list_head:
             head = candidate.tidy
         else:
             yield candidate

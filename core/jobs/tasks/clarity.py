@@ -4,7 +4,7 @@ import math
 
 from llmkit.core.engine.engine import Engine
 from llmkit.core.jobs.job import Steps
-from llmkit.core.jobs.tasks.candidates import Candidate
+from llmkit.core.jobs.tasks.candidate import Candidate
 from llmkit.core.jobs.tasks.phrasing import Phrasing
 from llmkit.core.jobs.tasks.question import Question, scale
 from llmkit.core.jobs.tasks.task import Task

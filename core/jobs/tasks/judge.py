@@ -6,7 +6,7 @@ from llmkit.core.engine.engine import Engine
 from llmkit.core.jobs.few_shot import FewShot
 from llmkit.core.jobs.job import Steps
 from llmkit.core.jobs.tasks import resemblance
-from llmkit.core.jobs.tasks.candidates import Candidate
+from llmkit.core.jobs.tasks.candidate import Candidate
 from llmkit.core.jobs.tasks.feedback import Feedback
 from llmkit.core.jobs.tasks.question import Question, as_sentence, scale
 from llmkit.core.jobs.tasks.signs import Signs

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from llmkit.core.jobs.tasks.candidates import Candidate
+from llmkit.core.jobs.tasks.candidate import Candidate
 
 _LEAST_SENTENCES = 4
 _WHOLE_MEETING_WORDS = 600

@@ -12,7 +12,7 @@ from llmkit.core.inputs.document import Document
 from llmkit.core.inputs.passage import clock
 from llmkit.core.jobs.job import Steps, gather
 from llmkit.core.jobs.tasks import dates, meeting
-from llmkit.core.jobs.tasks.candidates import Candidate
+from llmkit.core.jobs.tasks.candidate import Candidate
 from llmkit.core.jobs.tasks.clarity import DOUBT, spoken_confidence
 from llmkit.core.jobs.tasks.feedback import Feedback
 from llmkit.core.jobs.tasks.owners import Owners
@@ -121,7 +121,7 @@ class Minutes:
             *others, last = (dates.find_due(item, language) for item in items)
             if last and last.is_deadline and not any(others):
                 sources.append(items[-1])
-        for source in [*sources, candidate.head]:
+        for source in [*sources, candidate.labelled_day or "", candidate.head]:
             if due := dates.find_due(candidate.phrasing.words.slip.removed_from(source), language):
                 return self._with_due(task, due, candidate)
         return task

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from llmkit.core.engine.engine import Engine
 from llmkit.core.jobs.job import Steps
-from llmkit.core.jobs.tasks.candidates import Candidate
+from llmkit.core.jobs.tasks.candidate import Candidate
 from llmkit.core.jobs.tasks.question import Question, scale
 from llmkit.core.jobs.tasks.replies import Replies
 from llmkit.core.language.spelling import keys
@@ -35,6 +35,8 @@ class Owners:
         directive, passage = candidate.directive, candidate.passage
         if candidate.row and candidate.row.owner:
             return candidate.row.owner.lstrip("@")
+        if candidate.assignee:
+            return self.full_name(candidate.assignee.name.lstrip("@"))
         if tagged := candidate.phrasing.tagged_owner(candidate.tidy):
             return tagged
         if handover := self._replies.handover(index):

@@ -10,6 +10,7 @@ from llmkit.core.language.language import Language
 from llmkit.core.language.spelling import capitalised, keys, stem
 
 _HANDLE = re.compile(r"(?<![^\s(\[])@(?P<owner>\w[\w.-]*\w)")
+_ADDRESS_OR_CODE = re.compile(r"\w[.@_]\w|://")
 _TELLING_CHARACTERS = 20_000
 _STEM_LETTERS = 5
 _MOST_COURTESIES = 6
@@ -123,7 +124,8 @@ class Phrasing:
             if not ending or ending[0].strip().isupper():  # The "A" of "plan A" is no article.
                 break
             bare = bare[: ending.start()]
-        return capitalised(bare) if bare.partition(" ")[0].islower() else bare
+        first = bare.partition(" ")[0]
+        return capitalised(bare) if first.islower() and not _ADDRESS_OR_CODE.search(first) else bare
 
     def with_amount(self, wording: str, correction: str) -> str | None:
         """The wording with another amount, if it has just one and the correction says nothing else: "a dozen eggs"."""
@@ -138,8 +140,9 @@ class Phrasing:
 
     def tagged_owner(self, text: str) -> str | None:
         """The first "@kim" or "owner: Kim"."""
-        tags = [found for found in (_HANDLE.search(text), self.words.assignee.search(text)) if found]
-        return min(tags, key=lambda found: found.start())["owner"] if tags else None
+        labelled = [found for found in self.words.assignee.matches(text) if self.may_be_name(found["owner"])]
+        tags = [*_HANDLE.finditer(text), *labelled]
+        return min(tags, key=lambda found: found.start())["owner"].lstrip("@") if tags else None
 
     def may_be_name(self, name: str) -> bool:
         if self.words.team.fullmatch(name):

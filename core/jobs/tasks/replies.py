@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from llmkit.core.jobs.tasks import dates
-from llmkit.core.jobs.tasks.candidates import Candidate
+from llmkit.core.jobs.tasks.candidate import Candidate
 
 _REPLY_SENTENCES = 3
 _ANSWER_SENTENCES = 2

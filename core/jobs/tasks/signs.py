@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 from llmkit.core.jobs.tasks import dates, meeting
-from llmkit.core.jobs.tasks.candidates import Candidate
+from llmkit.core.jobs.tasks.candidate import Candidate
 from llmkit.core.jobs.tasks.replies import reply_to
 
 Signs = dict[str, float]

@@ -9,7 +9,7 @@ from llmkit.core.jobs.cleanup.words import changes, split_words
 from llmkit.core.jobs.few_shot import FewShot
 from llmkit.core.jobs.job import Steps
 from llmkit.core.jobs.tasks import dates
-from llmkit.core.jobs.tasks.candidates import Candidate
+from llmkit.core.jobs.tasks.candidate import Candidate
 from llmkit.core.jobs.tasks.feedback import Feedback
 from llmkit.core.jobs.tasks.phrasing import Phrasing
 from llmkit.core.language import lexicon

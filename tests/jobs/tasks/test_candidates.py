@@ -61,3 +61,33 @@ def test_work_that_is_shared_out_is_cut_by_person(text, expected):
 )
 def test_a_day_or_an_amount_that_is_corrected_at_once_is_dropped(said, meant):
     assert [found.tidy for found in candidates(Document(said).passages)] == [meant]
+
+
+LONG = "call the plumber about the leak under the sink in the scullery"
+
+
+@pytest.mark.parametrize(
+    ("text", "marks"),
+    [
+        ("- [x] pay the rent\nI need to call the vet.\n", ["done", None]),
+        ("Done: paid the rent\nI need to call the vet.\n", ["done", None]),
+        ("- [ ] pay the rent\n  The landlord has a new account.\n", ["open", None]),
+        ("TODO: call the vet\nIt rained all day.\n", ["open", None]),
+        (f"TODO: {LONG}\nThe sun came out.\n", ["open", None]),
+        (f"- [ ] {LONG} of\n  Mrs Lee.\n", ["open"]),
+        ("TODO: milk\neggs\n", ["open", "open"]),
+        ("Done:\nPaid the rent.\nCalled the vet.\n", ["done", "done"]),
+        ("- [] pay the rent\n", ["open"]),
+        ("# To do\n- Pay the rent. DONE\n- Call the vet (done 3/6)\n- Get it DONE\n", ["done", "done", "open"]),
+        (
+            "# To do\n- Renew the lease\n  - It ran out in May\n  - Ask the agent\n- Tax\n",
+            ["open", None, "open", "open"],
+        ),
+        ("# To do\n- Renew the lease\n\n  It ran out in May.\n- Tax\n", ["open", None, "open"]),
+        ("- Survey\n  - Next steps:\n    - a report\n  - It had 500 replies\n", [None, "open", None]),
+        ("- TODO:\n  - a report\n- It had 500 replies\n", ["open", None]),
+        ("- Next steps\n  - ten minutes for this\n  - Ann to write the report\n", [None, "open"]),
+    ],
+)
+def test_how_far_a_mark_reaches(text, marks):
+    assert [found.marked for found in candidates(Document(text).passages)] == marks

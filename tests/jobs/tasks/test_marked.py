@@ -45,3 +45,49 @@ def tasks(text):
 )
 def test_marked_tasks_have_their_owner_day_and_line(text, expected):
     assert tasks(text) == expected
+
+
+PRESENT = "Present: Ilse Brandt, Raj Nair (Parks), Mei\n\n## Action items\n"
+
+
+@pytest.mark.parametrize(
+    ("item", "task", "owner"),
+    [
+        ("Raj - prune the limes", "Prune the limes", "Raj"),
+        ("Ilse Brandt- Prune the limes", "Prune the limes", "Ilse Brandt"),
+        ("[Mei] Prune the limes", "Prune the limes", "Mei"),
+        ("Ilse, Raj and Mei → to prune the limes", "Prune the limes", "Ilse, Raj and Mei"),
+        ("Prune the limes (Raj & Mei)", "Prune the limes", "Raj & Mei"),
+        ("Prune the limes – Mei.", "Prune the limes", "Mei"),
+        ("[name=omar-k] to prune the limes", "Prune the limes", "omar-k"),
+        ("Prune the limes (Omar, due Friday)", "Prune the limes (Omar, due Friday)", "Omar"),
+        ("Omar O'Shea & Mei to prune the limes", "Prune the limes", "Omar O'Shea & Mei"),
+        ("Prune the limes (Urgent, due Friday)", "Prune the limes (Urgent, due Friday)", None),
+        ("Order mulch (Gardenmart)", "Order mulch (Gardenmart)", None),
+        ("Orchard - prune the limes", "Orchard - prune the limes", None),
+        ("Send the rota to Mei", "Send the rota to Mei", None),
+        ("[Mei](https://example.org/mei) has the key", "[Mei](https://example.org/mei) has the key", None),
+        ("https://example.org/Rota", "https://example.org/Rota", None),
+        ("rota.csv needs a header", "rota.csv needs a header", None),
+    ],
+)
+def test_a_name_at_the_edge_of_an_item_is_its_owner_if_it_is_known_as_a_person(item, task, owner):
+    assert [found[:2] for found in tasks(f"{PRESENT}- {item}\n")] == [(task, owner)]
+
+
+def test_a_day_before_a_colon_is_no_owner():
+    assert tasks("- [ ] Friday: call the nursery\n") == [("Call the nursery", None, 5, 1)]
+
+
+def test_a_checklist_of_attendees_holds_no_task():
+    text = "## Attendees\n- [x] Ilse Brandt\n- [ ] Raj Nair (Parks)\n- [ ] Invite the treasurer\n"
+    assert [found[0] for found in tasks(text)] == ["Invite the treasurer"]
+
+
+def test_items_that_only_group_others_are_headings():
+    text = f"{PRESENT}- Raj:\n  - mend the fence\n- Orchard\n  - lime pruning\n- Order mulch\n"
+    assert [found[:2] for found in tasks(text)] == [
+        ("Mend the fence", "Raj"),
+        ("Lime pruning", None),
+        ("Order mulch", None),
+    ]

@@ -1,0 +1,96 @@
+"""A stretch of a passage that may hold one task."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from llmkit.core.inputs.passage import Passage, Span, State
+from llmkit.core.jobs.cleanup.rules import tidied
+from llmkit.core.jobs.tasks.phrasing import Directive, Phrasing
+from llmkit.core.jobs.tasks.tables import TaskRow
+from llmkit.core.language import lexicon
+from llmkit.core.language.language import Language
+
+_PAUSE = re.compile(r"(?:…|\.\.\.)(?= \w)")
+
+
+class Assignee(NamedTuple):
+    """A name at the edge of a marked task: "Ann - book the hall", or "Book the hall (Ann)"."""
+
+    name: str
+    rest: Span
+    """Where the task itself stands in the passage."""
+
+
+@dataclass(frozen=True)
+class Candidate:
+    passage: Passage
+    start: int
+    end: int
+    default: Language | None = None
+    """Its language, if it shows none."""
+    marked: State | None = None
+    """What a checkbox, a label or a heading already says about it."""
+    head: str = ""
+    """The sentence or heading that announces its list, and may give all items an owner or a date."""
+    head_owner: str | None = None
+    """The person whose name is that heading."""
+    row: TaskRow | None = None
+    assignee: Assignee | None = None
+
+    @property
+    def text(self) -> str:
+        return self.passage.text[self.start : self.end]
+
+    @cached_property
+    def tidy(self) -> str:
+        """Without fillers, stutters and slips of the tongue, and without its `assignee`."""
+        first, last = self.assignee.rest if self.assignee else (self.start, self.end)
+        inside = [
+            (start - first, end - first) for start, end in self.passage.literals if first <= start and end <= last
+        ]
+        text = tidied(self.passage.text[first:last], self.default, inside)
+        text = Phrasing.of(text, self.default).words.slip.removed_from(text)
+        return _PAUSE.sub(",", text) if self.passage.kind == "speech" else text
+
+    @cached_property
+    def phrasing(self) -> Phrasing:
+        return Phrasing.of(self.tidy, self.default)
+
+    @cached_property
+    def directive(self) -> Directive | None:
+        found = self.phrasing.directive(self.tidy)
+        if found and found.is_share and (self.marked or self._opens_sentence_with(found.name)):
+            return None
+        return found
+
+    def _opens_sentence_with(self, name: str | None) -> bool:
+        """A capital shows no name there: "Service the boiler" has the form of "Omar the chairs"."""
+        if name and name not in self.text:  # It got its capital when a filler before it was dropped.
+            return True
+        before = self.passage.text[: self.start].rstrip(' "“(')
+        opens_sentence = not before or before[-1] in ".?!:\n"
+        return opens_sentence and self.text.split()[0].rstrip(",") == name
+
+    @property
+    def labelled_speaker(self) -> str | None:
+        """The person whose name stands in front of it, rather than the author of the whole."""
+        label = self.passage.label
+        if not label or not lexicon.is_person(label) or self.labelled_day:
+            return None
+        return self.passage.speaker
+
+    @property
+    def labelled_day(self) -> str | None:
+        """The "Friday" of "- Friday: call the bank"."""
+        label = self.passage.label if self.passage.kind == "item" else None
+        return label if label and self.phrasing.language.dates.due.fullmatch(label) else None
+
+    @property
+    def is_spoken(self) -> bool:
+        return self.passage.kind == "speech" or (bool(self.labelled_speaker) and self.passage.kind != "item")
+
+    @property
+    def is_list_head(self) -> bool:
+        return bool(self.phrasing.words.list_head.search(self.tidy))

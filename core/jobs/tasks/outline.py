@@ -1,0 +1,137 @@
+"""What a document's headings, labels and nested lists say about each of its passages."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from llmkit.core.inputs.passage import Passage, State
+from llmkit.core.jobs.tasks.candidate import Candidate
+from llmkit.core.language import lexicon
+from llmkit.core.language.language import Language
+from llmkit.core.language.spelling import keys
+
+_GROUP_TITLE = re.compile(r"@?[^\W\d_]+(?: [^\W\d_]+)?:?")
+
+
+@dataclass(frozen=True)
+class Heading:
+    """What a heading, or a line that ends in a colon, says about the items under it."""
+
+    text: str = ""
+    state: State | None = None
+    owner: str | None = None
+    level: int = 0
+    lists_people: bool = False
+
+    def followed_by(self, line: Candidate) -> "Heading":
+        title, level = line.tidy.strip(": "), line.passage.level
+        if state := _labelled(title) or _labelled(re.split(r" [-–—(]|:| for ", title)[0]):
+            return Heading(title, state, level=level)
+        if lexicon.anywhere().attendee_labels.fullmatch(title):
+            return Heading(lists_people=True)
+        if line.text.endswith(":") and line.is_list_head:
+            return Heading(title, "open")
+        is_below = level > self.level > 0 or not level
+        is_name = line.phrasing.words.name.fullmatch(title) and line.phrasing.may_be_name(title)
+        if self.state and is_below and (level or is_name) and lexicon.is_person(title):
+            # The tasks go on, sorted by person or by day: "Action items", and then "Ann".
+            return Heading(title, self.state, title.lstrip("@") if is_name else None, self.level)
+        return Heading(
+            title if line.phrasing.language.dates.before_deadline.search(title.rpartition(" ")[0] + " ") else ""
+        )
+
+
+@dataclass(frozen=True)
+class _Parent:
+    """An item with a list under it."""
+
+    depth: int
+    outer: Heading
+    """The heading that holds again when that list is over."""
+    has_notes: bool
+    """Whether that list says more about it, so that only what is worded as a task there is one."""
+
+
+class Outline:
+    """Its attributes hold for the passage that `passages` has just given."""
+
+    def __init__(self, default: Language | None) -> None:
+        self.heading = Heading()
+        self.people: set[str] = set()
+        """The words of the names of those who attend a meeting, or who write and get a mail."""
+        self._default = default
+        self._parents: list[_Parent] = []
+
+    def passages(self, passages: Sequence[Passage]) -> Iterator[tuple[Passage, State | None]]:
+        """Those that may hold a task, each with the state that is marked for it."""
+        for index, passage in enumerate(passages):
+            while self._parents and passage.depth <= self._parents[-1].depth:
+                self.heading = self._parents.pop().outer
+            line = Candidate(passage, 0, len(passage.text), self._default)
+            self.people.update(keys(f"{passage.addressee or ''} {'' if passage.label else passage.speaker or ''}"))
+            if passage.kind == "heading":
+                self.heading = self.heading.followed_by(line)
+            elif self._names_people(line):
+                self.people.update(keys(passage.text))
+            elif passage.kind == "row":
+                yield passage, self.heading.state
+            elif passage.kind == "item" and index + 1 < len(passages) and passages[index + 1].depth > passage.depth > 0:
+                yield from self._parent(line)
+            else:
+                if _is_running_text(passage) and not (passage.text.endswith(":") and self.heading.state):
+                    self.heading = Heading()
+                yield passage, self._state(line)
+
+    def take_as_heading(self, line: Candidate) -> bool:
+        """Let a line that ends in a colon head what follows. Return whether it marks that, and so is no task itself."""
+        if self._parents and self._parents[-1].depth == line.passage.depth:
+            return False  # `_parent` has dealt with it.
+        self.heading = self.heading.followed_by(line)
+        return bool(self.heading.state)
+
+    def _names_people(self, line: Candidate) -> bool:
+        """A list of attendees often has a checkbox for each."""
+        label = line.passage.label or line.text.partition(":")[0]
+        has_label = lexicon.anywhere().attendee_labels.fullmatch(label) and label != line.text.strip(": ")
+        if not (has_label or self.heading.lists_people):
+            return False
+        return not (line.text.endswith(":") or _labelled(line.passage.label or "") or line.directive)
+
+    def _state(self, line: Candidate) -> State | None:
+        if own := line.passage.state or _labelled(line.passage.label or ""):
+            return own
+        is_note = line.passage.kind == "paragraph" and line.passage.depth and not line.passage.label
+        is_note = is_note or (any(parent.has_notes for parent in self._parents) and not line.directive)
+        return None if is_note and self.heading.state == "open" else self.heading.state
+
+    def _parent(self, line: Candidate) -> Iterator[tuple[Passage, State | None]]:
+        """It is a heading for its list ("Next steps", or "Website" under that), or else an item like any other."""
+        passage, outer, state = line.passage, self.heading, self._state(line)
+        title = line.tidy.strip(": ")
+        inner = outer.followed_by(line)
+        is_group = state and _GROUP_TITLE.fullmatch(line.text) and not line.directive
+        is_heading = inner.lists_people or _labelled(title) or (inner.state and line.text.endswith(":"))
+        if passage.state or passage.label or not (is_heading or is_group):
+            has_notes = bool(state) and not line.text.endswith(":")
+            self._parents.append(_Parent(passage.depth, outer, has_notes))
+            yield passage, state
+            if not state and line.text.endswith(":"):
+                self.heading = inner
+            return
+        # Without a colon, "Next steps" is as often a point of the agenda, with what was said under it.
+        is_topic = inner.state != outer.state and not line.text.endswith(":")
+        self._parents.append(_Parent(passage.depth, outer, has_notes=is_topic))
+        is_person = inner.owner and set(keys(title)) <= self.people
+        self.heading = inner if is_heading or is_person else replace(outer, text=title)
+
+
+def _is_running_text(passage: Passage) -> bool:
+    return passage.kind == "speech" or not (passage.kind == "item" or passage.label or passage.depth)
+
+
+def _labelled(label: str) -> State | None:
+    if lexicon.anywhere().todo_labels.fullmatch(label):
+        return "open"
+    if lexicon.anywhere().done_labels.fullmatch(label):
+        return "done"
+    return None
