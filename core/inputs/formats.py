@@ -1,5 +1,6 @@
 """Choosing the reader for a text. Its content decides, since a pipe has no name and people rename their files."""
 
+import re
 from collections.abc import Callable
 
 from llmkit.core.errors import InputError
@@ -12,7 +13,9 @@ from llmkit.core.inputs.structured import refusal, structure
 from llmkit.core.inputs.transcripts.json_segments import read_json_transcript
 from llmkit.core.inputs.transcripts.subtitles import read_subtitles
 from llmkit.core.inputs.transcripts.timed_rows import read_timed_rows
+from llmkit.core.notices import log
 
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 # Each gives None for a text that is not in its format.
 _TRANSCRIPT_READERS: tuple[Callable[[str], list[Passage] | None], ...] = (
     read_json_transcript,
@@ -29,6 +32,10 @@ def read_transcript(text: str) -> list[Passage] | None:
 
 
 def read_passages(text: str, name: str, sections: tuple[Section, ...] | None) -> list[Passage]:
+    if _COLOUR_CODE.search(text):
+        log.warning(
+            "%s holds a terminal's colour codes, which can hide its marks and words; save it without them", name
+        )
     if sections is not None:
         return read_sections(text, sections)
     if (passages := read_transcript(text)) is not None:

@@ -253,6 +253,8 @@ class SpokenForms(Section):
 class Tasks(Section):
     lead_in: Pattern = NO_PATTERN
     work: Pattern = NO_PATTERN
+    checking: Pattern = NO_PATTERN
+    imperative_form: Pattern = NO_PATTERN
     before_imperative: Pattern = NO_PATTERN
     share: Pattern = NO_PATTERN
     share_first: Pattern = NO_PATTERN
@@ -286,6 +288,7 @@ class Tasks(Section):
     mock_negation: Pattern = NO_PATTERN
     pointer: Pattern = NO_PATTERN
     new_clause: Pattern = NO_PATTERN
+    delegating: Pattern = NO_PATTERN
     demonstrative: Pattern = NO_PATTERN
     vague: Words = NO_WORDS
     generic: Words = NO_WORDS

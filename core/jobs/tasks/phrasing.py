@@ -115,6 +115,11 @@ class Phrasing:
             action = next((verb + rest for verb in verbs if self.is_work(verb + rest)), action)
         return None if self.words.not_imperative.match(action) else self.as_item(action)
 
+    def has_imperative_form(self, text: str) -> bool:
+        """It is no sign of a task, since "Imagine a world" has it too. A task that has it needs no other wording."""
+        found = self.words.imperative_form.match(text)
+        return found is not None and self.may_be_name(found["verb"])
+
     def as_item(self, text: str) -> str:
         """As a line of a list: with a capital, and without a closing mark or thanks."""
         bare = " ".join(text.split())
@@ -161,7 +166,8 @@ class Phrasing:
     def _directives(self, text: str) -> Iterator[Directive]:
         opening = self.words.before_imperative.match(text)
         bare = text[opening.end() :] if opening else text
-        is_bare = self.is_work(bare) and not self.words.after_noun.match(bare) and not text.endswith("?")
+        has_verb_first = self.is_work(bare) and not self.words.after_noun.match(bare)
+        is_bare = (has_verb_first or bool(self.words.checking.match(bare))) and not text.endswith("?")
         for found in self.words.lead_in.matches(text):
             parts = {name: part for name, part in found.groupdict().items() if part}
             action, before = parts.get("action", "").strip(), text[: found.start()]

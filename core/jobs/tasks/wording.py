@@ -38,6 +38,8 @@ def stands_alone(wording: str, phrasing: Phrasing) -> bool:
     if phrasing.is_borrowed:
         return True
     pointer = phrasing.words.pointer.search(wording)
+    if pointer and phrasing.words.delegating.match(wording):
+        return False
     after_verb = wording[: pointer.start() if pointer else None].partition(" ")[2]
     after_verb = dates.without_due(after_verb, phrasing.language)
     if pointer and not phrasing.words.new_clause.search(after_verb):
@@ -61,6 +63,8 @@ def wordings(candidate: Candidate, before: str, feedback: Feedback) -> Steps[lis
         if stands_alone(own, phrasing) and _is_clean(own, candidate):
             return [_with_condition(own, candidate)]
     written = yield from _written(candidate, before, feedback)
+    if own and written:
+        written = _still_delegated(written, own, phrasing)
     is_worse = own and written and stands_alone(own, phrasing) and not stands_alone(written, phrasing)
     if written and _rests_on(written, own, candidate, before) and (feedback.remarks or not is_worse):
         return [_with_condition(written, candidate)]
@@ -69,9 +73,13 @@ def wordings(candidate: Candidate, before: str, feedback: Feedback) -> Steps[lis
 
 def own_wording(candidate: Candidate) -> str | None:
     """The sentence's own imperative, up to where the speaker goes on to something else."""
-    if not (directive := candidate.directive):
+    phrasing = candidate.phrasing
+    if candidate.directive:
+        action = candidate.directive.action
+    elif not candidate.is_spoken and phrasing.has_imperative_form(candidate.tidy):
+        action = candidate.tidy
+    else:
         return None
-    action, phrasing = directive.action, candidate.phrasing
     for digression in phrasing.words.digression.matches(action) if not candidate.marked else ():
         kept = action[: digression.start()]
         if stands_alone(kept, phrasing) or (" " in kept and candidate.is_spoken):
@@ -122,6 +130,16 @@ def _written(candidate: Candidate, before: str, feedback: Feedback) -> Steps[str
     text = f"{before} [{candidate.tidy}]".lstrip()
     replies: list[Completion] = yield [shown.request(text, sampling=Sampling(max_tokens=_WORDING_TOKENS, stop=["\n"]))]
     return candidate.phrasing.as_item(replies[0].text) if replies[0].finish_reason in ("stop", "eos") else None
+
+
+def _still_delegated(written: str, own: str, phrasing: Phrasing) -> str:
+    """A small model makes "Fix the gate" of "Ask Ann to fix it". Its "the gate" is wanted, but Ann must stay."""
+    delegating = phrasing.words.delegating.match(own)
+    if not delegating or written.startswith(delegating[0]):
+        return written
+    verb, _, after_verb = written.partition(" ")
+    is_same_verb = phrasing.content(verb) == phrasing.content(delegating[0].split()[-1])
+    return delegating[0] + after_verb if is_same_verb else own
 
 
 def _rests_on(written: str, own: str | None, candidate: Candidate, before: str) -> bool:

@@ -74,6 +74,16 @@ def test_it_is_replaced_by_what_it_means(able_engine):
     assert (task.task, task.quote) == ("Renew the parking permit", "I need to renew it.")
 
 
+def test_whoever_is_to_be_asked_stays_in_the_task(able_engine):
+    found = tasks(able_engine, "The mower came back on Monday. Please ask Raj to oil it.")
+    assert found[-1].task == "Ask Raj to oil the mower"
+
+
+@pytest.mark.parametrize("task", ["Claim a refund from the nursery", "Make sure the gate is shut before you go"])
+def test_a_written_imperative_keeps_its_words_whatever_its_verb(able_engine, task):
+    assert [found.task for found in tasks(able_engine, f"{task}.")] == [task]
+
+
 def test_an_owner_is_a_person(able_engine):
     found = tasks(able_engine, "Ask Raj to fix the gate. Visitors must sign the book.", unsure=True)
     assert found and {task.owner for task in found} <= {None, "Raj"}

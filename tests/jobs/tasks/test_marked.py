@@ -91,3 +91,8 @@ def test_items_that_only_group_others_are_headings():
         ("Lime pruning", None),
         ("Order mulch", None),
     ]
+
+
+def test_colour_codes_are_named_as_a_cause(caplog):
+    tasks("- [ ] Order \x1b[1;31mtoner\x1b[0m\n")
+    assert caplog.text.count("colour codes") == 1
