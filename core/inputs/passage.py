@@ -71,6 +71,7 @@ class Line:
     in_json: bool = False
     bare_cell: BareCell | None = None
     time: float | None = None
+    is_indented: bool = False
     gap: str = " "
     """What parts it from the line before: a space where the sentence may run on, and a line end where it cannot."""
 

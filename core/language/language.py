@@ -63,6 +63,8 @@ class Anywhere(Section):
     growth_tags: Pattern = NO_PATTERN
     todo_labels: Pattern = NO_PATTERN
     done_labels: Pattern = NO_PATTERN
+    topic_labels: Pattern = NO_PATTERN
+    no_task: Pattern = NO_PATTERN
     attendee_labels: Pattern = NO_PATTERN
     other_labels: Pattern = NO_PATTERN
     task_columns: Pattern = NO_PATTERN
@@ -303,6 +305,7 @@ class Tasks(Section):
     acceptance: Pattern = NO_PATTERN
     refusal: Pattern = NO_PATTERN
     handover: Pattern = NO_PATTERN
+    only_a_day: Pattern = NO_PATTERN
     instead: Pattern = NO_PATTERN
     correction: Pattern = NO_PATTERN
     slip: Pattern = NO_PATTERN

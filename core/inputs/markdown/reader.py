@@ -54,7 +54,8 @@ def _lines(text: str, block: Block, offset: int) -> Iterator[Line]:
         own_marks = [mark for mark in (*own_marks, *marks[taken:following]) if mark.end > start]
         taken = following
         opened = wrappers[bisect_left(wrapper_starts, start) : bisect_left(wrapper_starts, end)]
-        yield marked_line(text, (start, end), own_marks, (each for each in opened if each.closing[1] <= end))
+        line = marked_line(text, (start, end), own_marks, (each for each in opened if each.closing[1] <= end))
+        yield replace(line, is_indented=True) if text.endswith(("  ", "\t"), 0, start) else line
 
 
 def _row(block: Block, cells: list[Line]) -> Passage:

@@ -19,9 +19,9 @@ _MOST_CHARACTERS = 400
 _TICKED = re.compile(r"[✓✔✅☑]|.*[✓✔✅]\W*$", re.DOTALL)
 
 
-def candidates(passages: Iterable[Passage], default: Language | None = None) -> Iterator[Candidate]:
-    """`default` is the language of a sentence that shows none."""
-    outline = Outline(default)
+def candidates(passages: Iterable[Passage], default: Language | None = None, person: str = "") -> Iterator[Candidate]:
+    """`default` is the language of a sentence that shows none. `person` is a name that is known to be someone's."""
+    outline = Outline(default, person)
     for passage, marked in outline.passages(list(passages)):
         if passage.kind == "row":
             yield from _cells(passage, marked, default)
@@ -45,6 +45,8 @@ def _parted(passage: Passage, marked: State | None, default: Language | None) ->
     for at, line in enumerate(passage.lines[1:], 1) if marked and has_own_mark else ():
         if marked == "open" and not is_item and not ends_sentence(line.text):
             continue  # "TODO: milk", and "eggs" under that.
+        if marked == "done" and line.is_indented:
+            continue  # A note on what is done is over with it.
         if line.gap == "\n" or _opens_sentence(line.text, default):
             rest = replace(passage, lines=passage.lines[at:], kind="paragraph", label=None, state=None, due=None)
             return replace(passage, lines=passage.lines[:at]), rest
@@ -96,7 +98,8 @@ def _stretches(passage: Passage, marked: State | None, default: Language | None)
     for span in _lines(passage) if marked else _clauses(passage, default):
         for start, end in _short_parts(passage.text, span):
             text = passage.text[start:end]
-            if re.search(r"[^\W\d]", text):
+            says_none = marked and lexicon.anywhere().no_task.fullmatch(text)
+            if re.search(r"[^\W\d]", text) and not says_none:
                 yield Candidate(passage, start, end, default, "done" if _is_done(text) else marked)
 
 

@@ -40,7 +40,7 @@ class ExtractTasks(Job[tuple[Task, ...]]):
         return {**self._feedback.arguments(), "today": today, "owner": self._owner, "unsure": self._unsure}
 
     def steps(self, engine: Engine, document: Document) -> Steps[tuple[Task, ...]]:
-        found = list(candidates(document.passages, default_language(document.prose)))
+        found = list(candidates(document.passages, default_language(document.prose), self._owner or ""))
         in_meeting, least = is_meeting(found), POSSIBLE if self._unsure else LIKELY
         judge = Judge(engine, self._feedback, in_meeting=in_meeting, least_confidence=least)
         confidences = yield from gather(map(judge.confidence, found, signs(found, in_meeting=in_meeting)))

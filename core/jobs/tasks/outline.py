@@ -55,10 +55,11 @@ class _Parent:
 class Outline:
     """Its attributes hold for the passage that `passages` has just given."""
 
-    def __init__(self, default: Language | None) -> None:
+    def __init__(self, default: Language | None, person: str = "") -> None:
         self.heading = Heading()
-        self.people: set[str] = set()
-        """The words of the names of those who attend a meeting, or who write and get a mail."""
+        self.people: set[str] = set(keys(person))
+        """The words of the names of that person, and of those who attend a meeting, or write or get a mail."""
+        self.has_attendees = False
         self._default = default
         self._parents: list[_Parent] = []
 
@@ -73,6 +74,7 @@ class Outline:
                 self.heading = self.heading.followed_by(line)
             elif self._names_people(line):
                 self.people.update(keys(passage.text))
+                self.has_attendees = True
             elif passage.kind == "row":
                 yield passage, self.heading.state
             elif passage.kind == "item" and index + 1 < len(passages) and passages[index + 1].depth > passage.depth > 0:
@@ -115,13 +117,15 @@ class Outline:
             has_notes = bool(state) and not line.text.endswith(":")
             self._parents.append(_Parent(passage.depth, outer, has_notes))
             yield passage, state
-            if not state and line.text.endswith(":"):
+            if state == "done":
+                self.heading = Heading(state="done")
+            elif not state and line.text.endswith(":"):
                 self.heading = inner
             return
         # Without a colon, "Next steps" is as often a point of the agenda, with what was said under it.
-        is_topic = inner.state != outer.state and not line.text.endswith(":")
+        is_topic = bool(lexicon.anywhere().topic_labels.fullmatch(line.text))
         self._parents.append(_Parent(passage.depth, outer, has_notes=is_topic))
-        is_person = inner.owner and set(keys(title)) <= self.people
+        is_person = inner.owner and (not self.has_attendees or set(keys(title)) <= self.people)
         self.heading = inner if is_heading or is_person else replace(outer, text=title)
 
 

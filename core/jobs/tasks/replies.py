@@ -55,15 +55,16 @@ class Replies:
     def handover(self, index: int) -> Handover | None:
         if self._found[index].marked:
             return None
+        has_moved_on = False
         for later in range(index + 1, min(index + 1 + _HANDOVER_SENTENCES, len(self._found))):
             sentence = self._found[later]
             if sentence.marked:
                 break
-            if handover := self._as_handover(index, later):
+            if handover := self._as_handover(index, later, must_name_task=has_moved_on):
                 if self._refusing(later) is None:
                     return handover
             elif not self._is_refusal(later) and self._has_own_topic(sentence):
-                break  # A later "that" may mean this sentence.
+                has_moved_on = True  # A later "that" may mean this sentence.
         return None
 
     def absorbed(self, index: int) -> set[int]:
@@ -77,9 +78,10 @@ class Replies:
 
     def promises(self, index: int) -> list[str]:
         """The words with which it is taken on, which may name a day."""
-        if not (handover := self.handover(index)):
-            return [self._found[answer].text for answer in self._answers(index)]
-        return [*(self._found[answer].text for answer in self._answers(handover.position)), handover.text]
+        handover = self.handover(index)
+        answers = (self._found[answer] for answer in self._answers(handover.position if handover else index))
+        texts = [answer.text for answer in answers if _may_set_day(answer)]
+        return [*texts, handover.text] if handover else texts
 
     def _answers(self, index: int) -> list[int]:
         """The sentences with which someone takes this task on, and which name no other: "Sure. I'll do it today."."""
@@ -96,10 +98,11 @@ class Replies:
             answers.append(later)
         return answers
 
-    def _as_handover(self, index: int, later: int) -> Handover | None:
+    def _as_handover(self, index: int, later: int, *, must_name_task: bool) -> Handover | None:
         task, sentence = self._found[index], self._found[later]
         phrasing = sentence.phrasing
-        if not (found := phrasing.words.handover.search(sentence.tidy)):
+        found = phrasing.words.handover.search(sentence.tidy)
+        if not found or (must_name_task and not found["thing"]):
             return None
         if named := found["named"] or found["called"] or found["last"]:
             name = named if phrasing.may_be_name(named) else None
@@ -138,3 +141,10 @@ class Replies:
         """Where another speaker answers, if this sentence asks something of its listeners."""
         directive = self._found[index].directive
         return reply_to(self._found, index) if directive and directive.is_listeners else None
+
+
+def _may_set_day(answer: Candidate) -> bool:
+    """The day of "I'll do it on Monday" is the task's, and that of "I'm off on Monday" is not."""
+    directive, phrasing = answer.directive, answer.phrasing
+    is_promise = directive and directive.is_speakers and phrasing.imperative(directive.action)
+    return bool(is_promise or phrasing.words.only_a_day.match(answer.tidy))

@@ -77,6 +77,10 @@ LONG = "call the plumber about the leak under the sink in the scullery"
         (f"- [ ] {LONG} of\n  Mrs Lee.\n", ["open"]),
         ("TODO: milk\neggs\n", ["open", "open"]),
         ("Done:\nPaid the rent.\nCalled the vet.\n", ["done", "done"]),
+        ("- DONE pay the rent\n  Take it to the bank.\n  - ask for a receipt\n- Tax\n", ["done", "done", "done", None]),
+        ("# Completed tasks\n- Ann to pay the rent\n", ["done"]),
+        ("ACTION: none.\n\n# To do\n- No actions for Ann\n- Nothing Hill tickets\n", ["open"]),
+        ("- Action items\n  - a vote is needed\n", ["open"]),
         ("- [] pay the rent\n", ["open"]),
         ("# To do\n- Pay the rent. DONE\n- Call the vet (done 3/6)\n- Get it DONE\n", ["done", "done", "open"]),
         (

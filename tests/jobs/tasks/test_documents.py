@@ -128,6 +128,7 @@ def test_a_refused_request_is_listed_only_as_unsure(able_engine, answer):
         (["Raj: Sorry, I can't.", "Mei: I'll take that one."], [("Mei", 5)]),
         (["Raj: Could we make it Thursday?", "Ilse: Fine."], [("Raj", 4)]),
         (["Raj: Could we make it Thursday?", "Ilse: No."], [("Raj", 5)]),
+        (["Raj: That is too soon. How about Saturday?", "Ilse: Fine."], [("Raj", 6)]),
         (["Raj: I did that already, last week."], []),
     ],
 )

@@ -75,6 +75,16 @@ def test_a_name_at_the_edge_of_an_item_is_its_owner_if_it_is_known_as_a_person(i
     assert [found[:2] for found in tasks(f"{PRESENT}- {item}\n")] == [(task, owner)]
 
 
+def test_the_owner_who_is_asked_for_is_known_as_a_person():
+    text = "# To do\n- Prune the limes (Mei)\n- Order mulch (Raj)\n- Mei\n  - mend the fence\n"
+    found = ExtractTasks(owner="mei").run(Engine("absent.gguf"), text)
+    assert [task.task for task in found] == ["Prune the limes", "Mend the fence"]
+
+
+def test_a_deadline_that_has_been_moved_is_not_the_due_day():
+    assert tasks("- [ ] Order mulch (was due Tuesday, now Thursday)\n")[0][2] == 4
+
+
 def test_a_day_before_a_colon_is_no_owner():
     assert tasks("- [ ] Friday: call the nursery\n") == [("Call the nursery", None, 5, 1)]
 

@@ -28,6 +28,7 @@ def replies(*turns):
         ((ASKED, "Raj: Actually Mei is handling the pond."), "Mei"),
         ((ASKED, "Raj: I can't, I'm in Leeds all week.", "Mei: I can cover that."), "Mei"),
         ((PROMISED, "Mei: No, I'll do that, you are busy."), "Mei"),
+        ((PROMISED, "Mei: You are far too busy, Ilse.", "Mei: Let me do the pond instead."), "Mei"),
         ((PROMISED, "Mei: I can do that."), None),
         ((UNOWNED, "Mei: I'll do that, too."), None),
         ((UNOWNED, "Mei: I can't do that."), None),
@@ -50,6 +51,21 @@ def test_a_task_is_not_refused_once_someone_else_takes_it():
     assert taken.absorbed(0) == {1, 2}
 
 
-def test_the_day_that_is_turned_down_is_no_part_of_the_promise():
-    (promise,) = replies(ASKED, "Raj: Not by Friday, but I could do it on Monday.").promises(0)
-    assert "Monday" in promise and "Friday" not in promise
+def test_an_eager_answer_is_no_refusal():
+    assert not replies(ASKED, "Raj: I can't wait to get started.").is_refused(0)
+
+
+@pytest.mark.parametrize(
+    ("answer", "days"),
+    [
+        ("Not by Friday, but I could do it on Monday.", ["Monday"]),
+        ("I can't do Friday, but I can do Monday.", ["Monday"]),
+        ("Sure, by Monday.", ["Monday"]),
+        ("Yes. I'll get to it on Monday.", ["Monday"]),
+        ("Sure. I'm out on Monday, by the way.", []),
+        ("Sure. I'll be off on Monday.", []),
+    ],
+)
+def test_only_a_promise_names_the_day(answer, days):
+    promises = " ".join(replies(ASKED, f"Raj: {answer}").promises(0))
+    assert [day for day in ("Friday", "Monday") if day in promises] == days
