@@ -10,12 +10,13 @@ from llmkit.core.jobs.job import Job, Steps, gather
 from llmkit.core.jobs.tasks.candidates import candidates
 from llmkit.core.jobs.tasks.feedback import Feedback
 from llmkit.core.jobs.tasks.judge import Judge, with_shares
-from llmkit.core.jobs.tasks.meeting import is_meeting
+from llmkit.core.jobs.tasks.meeting import is_meeting, is_minutes
 from llmkit.core.jobs.tasks.minutes import Minutes
 from llmkit.core.jobs.tasks.owners import is_named
 from llmkit.core.jobs.tasks.phrasing import default_language
-from llmkit.core.jobs.tasks.signs import signs
+from llmkit.core.jobs.tasks.signs import signs, signs_in_minutes
 from llmkit.core.jobs.tasks.task import Task
+from llmkit.core.jobs.tasks.weighing import MINUTES
 
 LIKELY, POSSIBLE = 0.5, 0.2
 
@@ -42,8 +43,12 @@ class ExtractTasks(Job[tuple[Task, ...]]):
     def steps(self, engine: Engine, document: Document) -> Steps[tuple[Task, ...]]:
         found = list(candidates(document.passages, default_language(document.prose), self._owner or ""))
         in_meeting, least = is_meeting(found), POSSIBLE if self._unsure else LIKELY
-        judge = Judge(engine, self._feedback, in_meeting=in_meeting, least_confidence=least)
-        confidences = yield from gather(map(judge.confidence, found, signs(found, in_meeting=in_meeting)))
+        if not in_meeting and is_minutes(document.passages):
+            kind, shown = MINUTES, signs_in_minutes(found)
+        else:
+            kind, shown = "meeting" if in_meeting else "writing", signs(found, in_meeting=in_meeting)
+        judge = Judge(engine, self._feedback, kind=kind, least_confidence=least)
+        confidences = yield from gather(map(judge.confidence, found, shown))
         confidences = with_shares(found, confidences)
         minutes = Minutes(engine, document, found, self._feedback, self._today, in_meeting=in_meeting)
         tasks = yield from minutes.tasks({index: each for index, each in enumerate(confidences) if each >= least})

@@ -10,15 +10,15 @@ from llmkit.core.jobs.tasks.candidate import Candidate
 from llmkit.core.jobs.tasks.feedback import Feedback
 from llmkit.core.jobs.tasks.question import Question, as_sentence, scale
 from llmkit.core.jobs.tasks.signs import Signs
-from llmkit.core.jobs.tasks.weighing import MODEL, probability, weighed, weights
+from llmkit.core.jobs.tasks.weighing import MINUTES, MODEL, probability, weighed, weights
 
-QUESTIONS = {"writing": "task_or_not", "meeting": "assignment_or_not"}
+QUESTIONS = {"writing": "task_or_not", MINUTES: "task_or_not", "meeting": "assignment_or_not"}
 PHRASES, MEANING = "phrases", "meaning"
 """The names of the weights of the two scores for resemblance."""
 WITH_MEANING = "meeting_with_meaning"
 """The weights for a meeting where the embedding model is at hand."""
 # The log-odds of a task where no sign can be read, since the language has no words for them.
-_WITHOUT_SIGNS = {"writing": -0.3, "meeting": -1.5}
+_WITHOUT_SIGNS = {"writing": -0.3, MINUTES: -1.5, "meeting": -1.5}
 _MOST_CONFIDENCE = 0.99  # Only what the text marks is certain.
 _SHARE_DISTANCE = 5  # In sentences, of which the listeners' "yeah" and "okay" are several.
 
@@ -34,9 +34,10 @@ def is_ruled_out(candidate: Candidate) -> bool:
 
 
 class Judge:
-    def __init__(self, engine: Engine, feedback: Feedback, *, in_meeting: bool, least_confidence: float) -> None:
+    def __init__(self, engine: Engine, feedback: Feedback, *, kind: str, least_confidence: float) -> None:
+        """`kind` is that of the document, and one of the keys of `QUESTIONS`."""
         self._engine, self._feedback, self._least = engine, feedback, least_confidence
-        self._kind = "meeting" if in_meeting else "writing"
+        self._kind = kind
         question = Question(QUESTIONS[self._kind])
         prompt, (yes, no) = FewShot.load(question.name), question.answers
         examples = [(text, yes) for text, _ in feedback.follow] + [(text, no) for text in feedback.avoid]

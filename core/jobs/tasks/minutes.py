@@ -19,7 +19,7 @@ from llmkit.core.jobs.tasks.owners import Owners
 from llmkit.core.jobs.tasks.replies import Replies
 from llmkit.core.jobs.tasks.standing import Entry, Standing
 from llmkit.core.jobs.tasks.task import Task
-from llmkit.core.jobs.tasks.wording import context, wordings
+from llmkit.core.jobs.tasks.wording import context, own_wording, stands_alone, wordings
 
 _CORRECTION_DISTANCE = 2
 _LONGEST_QUOTE = 400
@@ -60,7 +60,9 @@ class Minutes:
 
     def _stated(self, index: int, confidence: float) -> Steps[list[Task]]:
         candidate = self._found[index]
-        items = yield from wordings(candidate, context(self._found, index), self._feedback)
+        # A written sentence that is clear alone gains nothing from the lines above it, which may be on another topic.
+        is_clear = not self._in_meeting and stands_alone(own_wording(candidate) or candidate.tidy, candidate.phrasing)
+        items = yield from wordings(candidate, "" if is_clear else context(self._found, index), self._feedback)
         owner = yield from self._owners.owner(index)
         tasks = []
         for wording in items:

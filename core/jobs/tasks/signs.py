@@ -41,6 +41,24 @@ def signs(found: Sequence[Candidate], *, in_meeting: bool) -> list[Signs]:
     return shown
 
 
+def signs_in_minutes(found: Sequence[Candidate]) -> list[Signs]:
+    """Much of an agenda is worded like a task, and only its place on the page shows the difference."""
+    shown = []
+    for candidate, following in zip(found, [*found[1:], None], strict=True):
+        passage, directive = candidate.passage, candidate.directive
+        of_layout = {
+            "top_item": passage.depth == 1,
+            "nested_item": passage.depth > 1,
+            "has_items": following is not None and following.passage.depth > passage.depth > 0,
+            "link": "://" in candidate.text,
+            "labelled": candidate.labelled_speaker is not None,
+            "no_directive": directive is None,
+            "named_work": bool(directive and directive.name and candidate.phrasing.is_work(directive.action)),
+        }
+        shown.append(_own_signs(candidate) | {name: 1.0 for name, is_shown in of_layout.items() if is_shown})
+    return shown
+
+
 def _signs_of_place(found: Sequence[Candidate], own: list[Signs]) -> Iterator[Signs]:
     """How near each sentence is to the meeting's start, to its end, and to the last mention of what comes next."""
     ends = list(accumulate(len(candidate.text.split()) for candidate in found))

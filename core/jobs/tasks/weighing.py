@@ -9,14 +9,17 @@ from pathlib import Path
 WEIGHTS_FILE = Path(__file__).with_name("weights.toml")
 CLARITY = "clarity"
 CLARITY_FILE = Path(__file__).with_name("clarity.toml")
+MINUTES = "minutes"
+MINUTES_FILE = Path(__file__).with_name("minutes.toml")
 MODEL = "model"
 """The name of the weight of the model's evidence, in each table."""
 
 
 @cache
 def weights() -> Mapping[str, Mapping[str, float]]:
-    tables, clarity = (tomllib.loads(file.read_text(encoding="utf-8")) for file in (WEIGHTS_FILE, CLARITY_FILE))
-    return tables | {CLARITY: clarity}
+    files = (WEIGHTS_FILE, CLARITY_FILE, MINUTES_FILE)
+    tables, clarity, minutes = (tomllib.loads(file.read_text(encoding="utf-8")) for file in files)
+    return tables | {CLARITY: clarity, MINUTES: minutes}
 
 
 def weighed(table: str, signs: Mapping[str, float]) -> float:

@@ -158,6 +158,8 @@ def _rests_on(written: str, own: str | None, candidate: Candidate, before: str) 
         return False
     if has_verb and not phrasing.content(verb) <= said:
         return False
+    if own and not candidate.is_spoken and stands_alone(own, phrasing) and verb != own.partition(" ")[0]:
+        return False  # A writer's clear task is only being shortened.
     if not all(phrasing.content(item) & said for item in _items(written, phrasing)):
         return False  # It has taken in a task of the sentence before.
     return phrasing.content(after_verb) <= said | phrasing.content(before)

@@ -44,6 +44,11 @@ def icsi_in_part(folder):
     return _in_part("icsi_in_part.jsonl", lambda name: icsi_document(Path(folder, f"{name}.json")))
 
 
+def minutes_in_part(folder):
+    """`folder` has checkouts of projects' written minutes, each under OWNER/NAME as on GitHub."""
+    return _in_part("minutes_in_part.jsonl", lambda name: read_document(Path(folder, name)))
+
+
 def _in_part(labels, read):
     """Meetings of which a language model labelled only the sentences that looked most like tasks, by their start."""
     for line in Path(__file__).with_name(labels).read_text().splitlines():

@@ -25,7 +25,8 @@ from llmkit.core.jobs.tasks.signs import signs
 from llmkit.core.learning.memory import digest
 
 # How much a sentence with a task and one without count. AMI's summaries leave out most small tasks, so there a
-# sentence without a label is a weak no. The notes are few, and stand for half of what people write.
+# sentence without a label is a weak no. The notes are few, and stand for half of what people write. Most of
+# what is in doubt in minutes is no task, and a missed task costs more than a needless one.
 COUNTS = {
     "zoom": (1, 1),
     "zoom_in_part": (1, 1),
@@ -35,6 +36,7 @@ COUNTS = {
     "remarks": (1.5, 1.5),
     "mail": (1, 1),
     "notes": (10, 10),
+    "minutes_in_part": (1.7, 1),
 }
 ASKED = {"zoom": 150, "ami": 250, "mail": 200, "notes": 100}
 LEAST_ASKED = {"meeting": 0.15, "writing": 0.03}
@@ -60,7 +62,11 @@ class Row:
 
 
 def rows(corpus, labelled, found, *, in_meeting):
-    for candidate, shown in zip(found, signs(found, in_meeting=in_meeting), strict=True):
+    return labelled_rows(corpus, labelled, found, signs(found, in_meeting=in_meeting))
+
+
+def labelled_rows(corpus, labelled, found, signs_of_each):
+    for candidate, shown in zip(found, signs_of_each, strict=True):
         is_task = any(overlaps(candidate, spans) for spans in labelled.actions)
         is_talk = (
             not overlaps(candidate, labelled.doubtful) if labelled.talk is None else overlaps(candidate, labelled.talk)

@@ -11,14 +11,14 @@ from llmkit.core.jobs.job import gather, run_steps
 from llmkit.core.learning.memory import digest
 
 
-def regression(features, rows, penalty):
-    """By Newton's method, with a penalty on the squares of the weights. Each row has `is_task` and a `count`."""
+def regression(features, rows, penalty, prior=0):
+    """By Newton's method, with a penalty on the squared distance from `prior`. Each row has `is_task` and a `count`."""
     labels, counts = np.array([row.is_task for row in rows]), np.array([row.count for row in rows])
     weights = np.zeros(features.shape[1])
     for _ in range(12):
         chances = 1 / (1 + np.exp(-features @ weights))
         hessian = (features.T * (counts * chances * (1 - chances))) @ features + penalty * np.eye(len(weights))
-        weights -= np.linalg.solve(hessian, features.T @ (counts * (chances - labels)) + penalty * weights)
+        weights -= np.linalg.solve(hessian, features.T @ (counts * (chances - labels)) + penalty * (weights - prior))
     return weights
 
 

@@ -103,6 +103,12 @@ def test_a_mail_of_greetings_has_no_task(able_engine, tmp_path):
     assert tasks(able_engine, mail(tmp_path, body), unsure=True) == ()
 
 
+def test_in_minutes_a_point_of_the_agenda_is_no_task(able_engine):
+    text = "# Allotment committee\n\nPresent: Ilse, Raj, Mei\n\n" + "- Thanks for the seeds\n" * 12
+    text += "- Should we have a second water tank?\n  - Raj will ask the council for a quote\n"
+    assert briefly(tasks(able_engine, text)) == [("Ask the council for a quote", "Raj", None)]
+
+
 def test_a_request_and_its_acceptance_are_one_task(able_engine):
     text = meeting(
         "Ilse: Let me share my screen. Can everyone hear me?",
