@@ -158,11 +158,22 @@ def _rests_on(written: str, own: str | None, candidate: Candidate, before: str) 
         return False
     if has_verb and not phrasing.content(verb) <= said:
         return False
-    if own and not candidate.is_spoken and stands_alone(own, phrasing) and verb != own.partition(" ")[0]:
-        return False  # A writer's clear task is only being shortened.
+    if not candidate.is_spoken and not _only_shortens(written, own, candidate):
+        return False
     if not all(phrasing.content(item) & said for item in _items(written, phrasing)):
         return False  # It has taken in a task of the sentence before.
     return phrasing.content(after_verb) <= said | phrasing.content(before)
+
+
+def _only_shortens(written: str, own: str | None, candidate: Candidate) -> bool:
+    """Whether a writer's words keep their order, and a clear task its verb. The same words can say something else."""
+    phrasing, (verb, _, after_verb) = candidate.phrasing, written.partition(" ")
+    if own and stands_alone(own, phrasing) and verb != own.partition(" ")[0]:
+        return False
+    said = [phrasing.content(key) for key in keys(candidate.tidy)]
+    used = [phrasing.content(key) for key in keys(dates.without_due(after_verb, phrasing.language))]
+    remaining = iter(said)
+    return all(word in remaining for word in used if word and word in said)
 
 
 def _repeats_itself(text: str, phrasing: Phrasing) -> bool:
