@@ -10,8 +10,8 @@ from llmkit.core.jobs.job import Job, Steps, gather
 from llmkit.core.jobs.tasks.candidates import candidates
 from llmkit.core.jobs.tasks.feedback import Feedback
 from llmkit.core.jobs.tasks.judge import Judge, with_shares
+from llmkit.core.jobs.tasks.listing import Listing
 from llmkit.core.jobs.tasks.meeting import is_meeting, is_minutes
-from llmkit.core.jobs.tasks.minutes import Minutes
 from llmkit.core.jobs.tasks.owners import is_named
 from llmkit.core.jobs.tasks.phrasing import default_language
 from llmkit.core.jobs.tasks.signs import signs, signs_in_minutes
@@ -50,8 +50,8 @@ class ExtractTasks(Job[tuple[Task, ...]]):
         judge = Judge(engine, self._feedback, kind=kind, least_confidence=least)
         confidences = yield from gather(map(judge.confidence, found, shown))
         confidences = with_shares(found, confidences)
-        minutes = Minutes(engine, document, found, self._feedback, self._today, in_meeting=in_meeting)
-        tasks = yield from minutes.tasks({index: each for index, each in enumerate(confidences) if each >= least})
+        listing = Listing(engine, document, found, self._feedback, self._today, in_meeting=in_meeting)
+        tasks = yield from listing.tasks({index: each for index, each in enumerate(confidences) if each >= least})
         return tuple(
             task
             for task in tasks

@@ -19,7 +19,7 @@ from fitting import regression
 
 from llmkit import Engine
 from llmkit.core.jobs.job import run_steps
-from llmkit.core.jobs.tasks import clarity, judge, minutes, weighing
+from llmkit.core.jobs.tasks import clarity, judge, listing, weighing
 from llmkit.core.jobs.tasks.candidates import candidates
 from llmkit.core.jobs.tasks.feedback import Feedback
 
@@ -41,10 +41,10 @@ def rows(engine, meeting, labels):
             result.append(Row(signs, checksum in labels["clear"]))
         return task.confidence
 
-    minutes.spoken_confidence = recording
+    listing.spoken_confidence = recording
     spans = [span for action in meeting.actions for span in action]
     tasks = {index: 0.9 for index, each in enumerate(found) if overlaps(each, spans) and not judge.is_ruled_out(each)}
-    taking = minutes.Minutes(engine, meeting.document, found, Feedback.parse(""), None, in_meeting=True)
+    taking = listing.Listing(engine, meeting.document, found, Feedback.parse(""), None, in_meeting=True)
     run_steps(engine, taking.tasks(tasks))
     return result
 

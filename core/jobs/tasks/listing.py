@@ -25,7 +25,7 @@ _CORRECTION_DISTANCE = 2
 _LONGEST_QUOTE = 400
 
 
-class Minutes:
+class Listing:
     def __init__(
         self,
         engine: Engine,
