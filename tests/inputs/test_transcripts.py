@@ -175,3 +175,67 @@ def test_captions_that_roll_up_over_three_rows_are_read_and_edited_once():
 
 def test_a_silent_recording_has_no_passages():
     assert sentences('{"segments": [], "word_segments": []}') == []
+
+
+TURNS = [
+    ("Ann Lee", "3:24", "Hello."),
+    ("bo k", "3:38", "Um, hi."),
+    ("Ann Lee", "4:10", "Well."),
+    ("bo k", "4:21", "Bye."),
+]
+TURN_FORMS = [
+    "{time} - {name}\n  {words}\n\n",
+    "@{time} - {name}\n{words}\n\n",
+    "{name}: {time} \n {words}\n\n",
+    "{name} - {time}\n{words}\n\n",
+    "### {name} - {time}\n\n{words}\n\n",
+    "**{name}** {time}\n{words}\n\n",
+    "**{name}** {time} {words}\n",
+    "{name} 00:0{time} {words}\n",
+    "{name}\n{time}\n{words}\n",
+    "S\n{name}\n{time}\n{words}\xa0\n",
+]
+
+
+def in_form(form, turns):
+    return "".join(form.format(name=name, time=time, words=words) for name, time, words in turns)
+
+
+@pytest.mark.parametrize("form", TURN_FORMS)
+def test_people_who_take_turns_are_speakers_in_any_layout(form):
+    text = in_form(form, TURNS)
+    assert sentences(text) == [
+        ("Ann Lee", 204, "Hello."),
+        ("bo k", 218, "Um, hi."),
+        ("Ann Lee", 250, "Well."),
+        ("bo k", 261, "Bye."),
+    ]
+    assert cleaned(text) == text.replace("Um, hi.", "Hi.")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "9:00 - Talk\nOn bees.\n\n9:45 - Break\nTea.\n\n10:00 - Talk\nOn ants.\n\n10:45 - Break\nCake.\n",
+        "4:12 - Intro\nWhy bees.\n\n7:31 - Hives\nWhich to buy.\n\n9:58 - Honey\nWhen to take it.\n",
+        "Run 24:13 In the rain.\nRun 23:41 Felt good.\nRun 22:58 With Bo.\n",
+        "INFO 10:32:11 started\nINFO 10:32:14 listening\nINFO 10:33:02 stopped\n",
+    ],
+    ids=["programme", "chapters", "diary", "log"],
+)
+def test_names_and_times_alone_make_no_transcript(text):
+    assert {speaker for speaker, _, _ in sentences(text)} == {None}
+
+
+@pytest.mark.parametrize("said", ["Monday 10:30 suits me.", "We could meet at 3:40 too."])
+def test_speech_that_names_a_time_opens_no_turn(said):
+    turns = [TURNS[0], ("bo k", "3:38", f"Hi.\n{said}"), *TURNS[2:], ("Ann Lee", "4:27", "Bye.")]
+    assert ("bo k", 218, said) in sentences(in_form("{name} {time} {words}\n", turns))
+
+
+def test_an_apps_notes_are_set_apart_from_the_speech_around_them():
+    link = " - WATCH: https://example.org/share/a?timestamp=218.9"
+    notes = f"Hi.\n  SCREEN SHARING: Bo started screen sharing{link}\n  ACTION ITEM: Book the van{link}  Go on."
+    text = in_form(TURN_FORMS[0], [TURNS[0], ("bo k", "3:38", notes), *TURNS[2:]])
+    assert sentences(text)[1:4] == [("bo k", 218, "Hi."), ("bo k", 218, "Go on."), (None, 218, "Book the van")]
+    assert Document(text).passages[2].label == "ACTION ITEM"

@@ -10,7 +10,8 @@ from llmkit.core.inputs.markdown.writing import written_passages
 from llmkit.core.inputs.marks import Mark, marked_line
 from llmkit.core.inputs.passage import Line, Passage, Span
 from llmkit.core.inputs.transcripts.labels import Labels
-from llmkit.core.inputs.transcripts.stamps import StampedSpeech
+from llmkit.core.inputs.transcripts.stamped_speech import StampedSpeech
+from llmkit.core.inputs.transcripts.turn_taking import named_turns
 from llmkit.core.inputs.transcripts.turns import ends_sentence
 
 
@@ -20,6 +21,7 @@ def read_markdown(text: str, span: Span, *, indented_code: bool = True) -> list[
         (block, list(_lines(text, block, offset=span[0])))
         for block in blocks(text[span[0] : span[1]], indented_code=indented_code)
     ]
+    parsed = _with_speakers_as_paragraphs(parsed)
     in_paragraphs = [line.text for block, lines in parsed if block.kind == "paragraph" for line in lines]
     labels, speech = Labels(in_paragraphs), StampedSpeech(in_paragraphs)
     passages: list[Passage] = []
@@ -35,6 +37,16 @@ def read_markdown(text: str, span: Span, *, indented_code: bool = True) -> list[
         if block.kind != "paragraph":
             speech.end_turn()
     return sorted((passage for passage in (*passages, *speech.passages()) if passage.lines), key=_position)
+
+
+def _with_speakers_as_paragraphs(parsed: list[tuple[Block, list[Line]]]) -> list[tuple[Block, list[Line]]]:
+    """Where each turn has a heading such as `### Ann - 07:52`, those headings are a part of the transcript."""
+    headings = [at for at, (block, lines) in enumerate(parsed) if block.kind == "heading" and len(lines) == 1]
+    of_turns = {headings[turn.line] for turn in named_turns([parsed[at][1][0].text for at in headings])}
+    return [
+        (block._replace(kind="paragraph", level=0) if at in of_turns else block, lines)
+        for at, (block, lines) in enumerate(parsed)
+    ]
 
 
 def _lines(text: str, block: Block, offset: int) -> Iterator[Line]:

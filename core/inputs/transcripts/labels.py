@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 TIME = r"(?:\d{1,3}:)?\d{1,3}:\d\d?(?:[.,]\d{1,7})?"
+NAME = r"(?P<name>[^\s:\[][^:\t\n]{0,59}?)"
 
 # A display name can be anything, so this finds only the colon. `Labels` decides whether it follows a name.
 _LABEL = re.compile(r"(?P<name>[^\s:：?!\"“](?:[^:：?!\n]{0,58}[^\s:：?!])?)(?:[ \xa0]?:(?:\s+|$)|：\s*)")
@@ -38,7 +39,7 @@ class Labels:
         if not (found := _LABEL.match(line)):
             return None
         name = found["name"]
-        is_full_name = _looks_like_a_name(name) and (name.isupper() or " " in name)
+        is_full_name = looks_like_a_name(name) and (name.isupper() or " " in name)
         is_display_name = (opens_cue or name in self._counts) and self._is_display_name(name)
         return Label(name, found.end()) if is_full_name or is_display_name else None
 
@@ -49,7 +50,7 @@ class Labels:
         name = found["name"]
         # "Two things: ..." is a sentence, unless it comes again or stands among other labels.
         is_in_dialogue = self._counts[name] > 1 or (self._counts.total() > 1 and name.islower())
-        if _looks_like_a_name(name) or (is_in_dialogue and self._is_display_name(name)):
+        if looks_like_a_name(name) or (is_in_dialogue and self._is_display_name(name)):
             return Label(name, found.end())
         return None
 
@@ -75,7 +76,7 @@ def seconds(time: str) -> float:
     return total
 
 
-def _looks_like_a_name(name: str) -> bool:
+def looks_like_a_name(name: str) -> bool:
     """One word, or a few whose last begins with a capital or is a number: `ravi-k`, `Ann van Dijk`, `Speaker 2`."""
     words = _AFFILIATION.sub("", name.strip("[]")).replace(",", " ").split()
     if not words or len(words) > _MOST_NAME_WORDS or not _FIRST_WORD.fullmatch(words[0]):
