@@ -267,6 +267,7 @@ class Tasks(Section):
     taking_back: Pattern = NO_PATTERN
     after_noun: Pattern = NO_PATTERN
     not_names: Words = NO_WORDS
+    groups: Words = NO_WORDS
     not_minuted: Words = NO_WORDS
     minuted_anyway: Pattern = NO_PATTERN
     name_links: Words = NO_WORDS

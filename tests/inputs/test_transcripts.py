@@ -51,6 +51,7 @@ def test_cleaning_gives_the_file_that_clean_speech_would_have_given(name):
         ("milen | Acme Labs", "milen | Acme Labs"),
         ("Bo’s iPhone", "Bo’s iPhone"),
         ("0xBonk", "0xBonk"),
+        ("@Nadia Rahman", "Nadia Rahman"),
         ("Rahman, Nadia", "Rahman, Nadia"),
         ("王小明", "王小明"),
     ],

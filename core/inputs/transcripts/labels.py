@@ -65,8 +65,8 @@ class Labels:
 
 
 def speaker_name(label: str) -> str:
-    """The name without the pronouns that meeting apps add to it."""
-    return _PRONOUNS.sub("", label).strip(" []") or label
+    """The name without the pronouns or the "@" that meeting apps add to it."""
+    return _PRONOUNS.sub("", label).strip(" []").removeprefix("@") or label
 
 
 def seconds(time: str) -> float:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from llmkit.core.inputs.passage import Passage, Span, State
 from llmkit.core.jobs.cleanup.rules import tidied
+from llmkit.core.jobs.tasks import names
 from llmkit.core.jobs.tasks.phrasing import Directive, Phrasing
 from llmkit.core.jobs.tasks.tables import TaskRow
 from llmkit.core.language import lexicon
@@ -38,6 +39,8 @@ class Candidate:
     """The person whose name is that heading."""
     row: TaskRow | None = None
     assignee: Assignee | None = None
+    people: frozenset[str] = frozenset()
+    """The words of the names that are known to be people's."""
 
     @property
     def text(self) -> str:
@@ -63,7 +66,12 @@ class Candidate:
         found = self.phrasing.directive(self.tidy)
         if found and found.is_share and (self.marked or self._opens_sentence_with(found.name)):
             return None
+        if found and found.name and self.marked == "open" and not self.is_name(found.name):
+            return None  # "Access to the shed" only has the form of "Ann to mow".
         return found
+
+    def is_name(self, text: str) -> bool:
+        return f"@{text}" in self.text or names.is_name(text, self.phrasing, self.people)
 
     def _opens_sentence_with(self, name: str | None) -> bool:
         """A capital shows no name there: "Service the boiler" has the form of "Omar the chairs"."""
@@ -77,9 +85,17 @@ class Candidate:
     def labelled_speaker(self) -> str | None:
         """The person whose name stands in front of it, rather than the author of the whole."""
         label = self.passage.label
-        if not label or not lexicon.is_person(label) or self.labelled_day:
+        if not label or not lexicon.is_person(label) or self.labelled_day or self.topic:
             return None
         return self.passage.speaker
+
+    @cached_property
+    def topic(self) -> str | None:
+        """The "Website" of "- [ ] Website: fix the footer", which is a part of the task and not its owner."""
+        label = self.passage.label
+        if self.marked != "open" or not label or self.labelled_day or lexicon.anywhere().todo_labels.fullmatch(label):
+            return None
+        return None if lexicon.is_person(label) and self.is_name(label) else label
 
     @property
     def labelled_day(self) -> str | None:

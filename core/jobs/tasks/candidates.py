@@ -27,7 +27,7 @@ def candidates(passages: Iterable[Passage], default: Language | None = None, per
             yield from _cells(passage, marked, default)
             continue
         own, rest = _parted(passage, marked, default)
-        found = [_with_assignee(each, outline.people) for each in _stretches(own, marked, default)]
+        found = [_with_assignee(replace(each, people=outline.people)) for each in _stretches(own, marked, default)]
         found += _stretches(rest, None, default) if rest else ()
         if found and found[-1].text.endswith(":") and passage.kind != "speech" and not passage.state:
             yield from found[:-1] if outline.take_as_heading(found[-1]) else found
@@ -59,14 +59,14 @@ def _opens_sentence(line: str, default: Language | None) -> bool:
     return word.istitle() and word.lower() in grammar.function_words - grammar.capital_pronouns
 
 
-def _with_assignee(candidate: Candidate, people: set[str]) -> Candidate:
+def _with_assignee(candidate: Candidate) -> Candidate:
     """Only the document's list of people tells "(Ann)" from "(Postgres)"."""
     if candidate.marked != "open":
         return candidate
     words, text = candidate.phrasing.words, candidate.text
     for found in filter(None, (words.assignee_before.match(text), words.assignee_after.search(text))):
         name = found["owner"]
-        is_known = candidate.phrasing.may_be_name(name) and not people.isdisjoint(keys(name)[:1])
+        is_known = candidate.phrasing.may_be_name(name) and not candidate.people.isdisjoint(keys(name)[:1])
         if found.groupdict().get("certain") or is_known:
             start, end = (0, found.start()) if found.start() else (found.end(), len(text))
             return replace(candidate, assignee=Assignee(name, (candidate.start + start, candidate.start + end)))

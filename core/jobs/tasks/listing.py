@@ -67,7 +67,8 @@ class Listing:
         tasks = []
         for wording in items:
             if wording and not self._feedback.avoids(wording):
-                placed = self._placed(wording, self._first_quoted(wording, index), candidate.end)
+                whole = f"{candidate.topic}: {wording}" if candidate.topic else wording
+                placed = self._placed(whole, self._first_quoted(wording, index), candidate.end)
                 task = replace(placed, owner=owner, confidence=confidence)
                 task = self._dated(task, index, items)
                 final = yield from self._confidence(task, index)
@@ -123,7 +124,7 @@ class Listing:
             *others, last = (dates.find_due(item, language) for item in items)
             if last and last.is_deadline and not any(others):
                 sources.append(items[-1])
-        for source in [*sources, candidate.labelled_day or "", candidate.head]:
+        for source in [*sources, candidate.labelled_day or candidate.topic or "", candidate.head]:
             if due := dates.find_due(candidate.phrasing.words.slip.removed_from(source), language):
                 return self._with_due(task, due, candidate)
         return task

@@ -35,7 +35,8 @@ class Heading:
         is_name = line.phrasing.words.name.fullmatch(title) and line.phrasing.may_be_name(title)
         if self.state and is_below and (level or is_name) and lexicon.is_person(title):
             # The tasks go on, sorted by person or by day: "Action items", and then "Ann".
-            return Heading(title, self.state, title.lstrip("@") if is_name else None, self.level)
+            owner = title.lstrip("@") if is_name and line.is_name(title) else None
+            return Heading(title, self.state, owner, self.level)
         return Heading(
             title if line.phrasing.language.dates.before_deadline.search(title.rpartition(" ")[0] + " ") else ""
         )
@@ -57,23 +58,25 @@ class Outline:
 
     def __init__(self, default: Language | None, person: str = "") -> None:
         self.heading = Heading()
-        self.people: set[str] = set(keys(person))
-        """The words of the names of that person, and of those who attend a meeting, or write or get a mail."""
+        self.people = frozenset(keys(person))
+        """The words of the names of that person, and of those who take part in a meeting, or write or get a mail."""
         self.has_attendees = False
         self._default = default
         self._parents: list[_Parent] = []
 
     def passages(self, passages: Sequence[Passage]) -> Iterator[tuple[Passage, State | None]]:
         """Those that may hold a task, each with the state that is marked for it."""
+        speakers = {passage.speaker for passage in passages if passage.kind == "speech" and passage.speaker}
+        self._add_people(" ".join(speakers))
         for index, passage in enumerate(passages):
             while self._parents and passage.depth <= self._parents[-1].depth:
                 self.heading = self._parents.pop().outer
-            line = Candidate(passage, 0, len(passage.text), self._default)
-            self.people.update(keys(f"{passage.addressee or ''} {'' if passage.label else passage.speaker or ''}"))
+            line = Candidate(passage, 0, len(passage.text), self._default, people=self.people)
+            self._add_people(f"{passage.addressee or ''} {'' if passage.label else passage.speaker or ''}")
             if passage.kind == "heading":
                 self.heading = self.heading.followed_by(line)
             elif self._names_people(line):
-                self.people.update(keys(passage.text))
+                self._add_people(passage.text)
                 self.has_attendees = True
             elif passage.kind == "row":
                 yield passage, self.heading.state
@@ -90,6 +93,10 @@ class Outline:
             return False  # `_parent` has dealt with it.
         self.heading = self.heading.followed_by(line)
         return bool(self.heading.state)
+
+    def _add_people(self, text: str) -> None:
+        if new := set(keys(text)) - self.people:
+            self.people |= new
 
     def _names_people(self, line: Candidate) -> bool:
         """A list of attendees often has a checkbox for each."""

@@ -48,7 +48,7 @@ class Owners:
         if directive and directive.name:
             return (yield from self._person(directive.name, candidate))
         if directive and directive.is_speakers:
-            return passage.speaker
+            return None if candidate.topic else passage.speaker
         if candidate.labelled_speaker and passage.kind == "item":
             return candidate.labelled_speaker if candidate.marked else None
         if candidate.head and (owner := self._head_owner(candidate)):
@@ -79,7 +79,9 @@ class Owners:
         # The head of a list stops where its action would begin: "Ann needs to:".
         if not (directive := phrasing.directive(f"{head} _")):
             return None
-        return candidate.passage.speaker if directive.is_speakers else directive.name
+        if directive.is_speakers:
+            return candidate.passage.speaker
+        return directive.name if directive.name and candidate.is_name(directive.name) else None
 
     def _addressed(self, index: int) -> str | None:
         """The name that is called in this sentence, or alone just before it."""
@@ -96,8 +98,10 @@ class Owners:
 
     def _person(self, name: str, candidate: Candidate) -> Steps[str | None]:
         """Any word has a capital at the start of a sentence, so the model says whether it is someone's name."""
+        if candidate.marked:
+            return self.full_name(name) if candidate.is_name(name) else None
         is_known = any(is_named(person, name) for person in self._people)
-        is_certain = is_known or candidate.marked or candidate.phrasing.words.team.fullmatch(name)
+        is_certain = is_known or candidate.phrasing.words.team.fullmatch(name)
         if is_certain or f"@{name}" in candidate.text or not candidate.phrasing.language.task_signs:
             return self.full_name(name)
         margin = yield from _IS_PERSON.margin(name)

@@ -30,6 +30,8 @@ WEDNESDAY = date(2026, 5, 13)
         ("Finish by 3/4", "3/4", None),
         ("Finish next week", "next week", None),
         ("For the Monday call, send it by Friday", "Friday", "2026-05-15"),
+        ("Send it by the end of the day", "end of the day", "2026-05-13"),
+        ("At the end of the day, we need a plan", None, None),
         ("Type up the notes from Monday", None, None),
         ("Add 1/2 cup to Tuesday's batch on the 3rd floor", None, None),
     ],

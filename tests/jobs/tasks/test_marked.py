@@ -106,3 +106,34 @@ def test_items_that_only_group_others_are_headings():
 def test_colour_codes_are_named_as_a_cause(caplog):
     tasks("- [ ] Order \x1b[1;31mtoner\x1b[0m\n")
     assert caplog.text.count("colour codes") == 1
+
+
+@pytest.mark.parametrize(
+    ("item", "wording", "owner"),
+    [
+        ("Website: fix the footer", "Website: Fix the footer", None),
+        ("Kitchen: I need to descale the kettle", "Kitchen: Descale the kettle", None),
+        ("**Update budget:** June", "Update budget: June", None),
+        ("Note: the gate sticks", "Note: The gate sticks", None),
+        ("Week 2: paint the hall", "Week 2: Paint the hall", None),
+        ("Access to storage confirmed", "Access to storage confirmed", None),
+        ("Upload to shared drive", "Upload to shared drive", None),
+        ("Ilse: prune the limes", "Prune the limes", "Ilse"),
+        ("Mark to mend the fence", "Mend the fence", "Mark"),
+        ("Legal: read the lease", "Read the lease", "Legal"),
+    ],
+)
+def test_only_a_name_leaves_the_task_to_become_its_owner(item, wording, owner):
+    assert tasks(f"- [ ] {item}\n") == [(wording, owner, None, 1)]
+
+
+def test_a_heading_that_is_no_name_owns_nothing():
+    text = "## Next steps\n### Quick Wins\n- oil the gate\n### Raj\n- mend the fence\n"
+    assert tasks(text) == [("Oil the gate", None, None, 3), ("Mend the fence", "Raj", None, 5)]
+
+
+def test_an_ordinary_word_is_a_name_where_the_document_shows_that():
+    item = "- [ ] Hope: book the hall\n"
+    assert tasks(item) == [("Hope: Book the hall", None, None, 1)]
+    assert tasks(f"Present: Hope, Raj\n\n{item}") == [("Book the hall", "Hope", None, 3)]
+    assert len(ExtractTasks(owner="Hope").run(Engine("absent.gguf"), item)) == 1
