@@ -274,6 +274,7 @@ class Tasks(Section):
     name: Pattern = NO_PATTERN
     team: Pattern = NO_PATTERN
     vocative: Pattern = NO_PATTERN
+    to_all: Pattern = NO_PATTERN
     greeting: Pattern = NO_PATTERN
     not_imperative: Pattern = NO_PATTERN
     progressive: Pattern = NO_PATTERN
@@ -354,6 +355,8 @@ class Dates(Section):
     before_deadline: Pattern = NO_PATTERN
     before_numeric: Pattern = NO_PATTERN
     before_other_date: Pattern = NO_PATTERN
+    before_waived_date: Pattern = NO_PATTERN
+    before_past_date: Pattern = NO_PATTERN
 
 
 class Intents(Section):

@@ -17,11 +17,14 @@ DOUBT = 0.45
 _IS_CLEAR = Question("clear_or_not")
 _LONGEST_WORDS = 24
 _MOST_COMMAS = 2
+_LEAST_STEM_LETTERS = 3
 _MOST_VAGUE_SHARE = 0.25
 _WORDING_WEIGHT = 2  # The fit is never sure, and as it stands would push even the best wordings off the list.
 _ROUGH = 0.8  # The log-odds that rough wording costs at the least.
 # On 27 calls, a quarter of the tasks that are nobody's were worth keeping, and two thirds of the others.
 _NOBODYS = 0.7
+# On 30 calls, about a third of the tasks whose verb the model chose were worth keeping, and 70% of the others.
+_MODELS_VERB = 0.65
 
 
 def spoken_confidence(engine: Engine, task: Task, candidate: Candidate, strictness: float) -> Steps[float]:
@@ -44,6 +47,8 @@ def spoken_confidence(engine: Engine, task: Task, candidate: Candidate, strictne
     clear = probability(_WORDING_WEIGHT * weighed(CLARITY, (yield from clarity_signs(engine, task, phrasing))))
     if is_nobodys(task, candidate):
         clear *= _NOBODYS
+    if not has_speakers_verb(task.task, candidate):
+        clear *= _MODELS_VERB
     return task.confidence * (1 - strictness * (1 - max(clear, DOUBT)))
 
 
@@ -51,6 +56,12 @@ def is_nobodys(task: Task, candidate: Candidate) -> bool:
     """Whether no one takes it on, is asked to or sets a day, as with most of what "we should" do."""
     is_request = candidate.directive is not None and candidate.directive.is_listeners
     return not (task.owner or task.due or is_request)
+
+
+def has_speakers_verb(wording: str, candidate: Candidate) -> bool:
+    """Whether its verb stands in what the sentence asks for, and not in a reason, a report or nowhere."""
+    verb, asked = wording.partition(" ")[0].lower(), keys(own_wording(candidate) or "")
+    return any(word == verb or (word.startswith(verb) and len(verb) >= _LEAST_STEM_LETTERS) for word in asked)
 
 
 def is_done_already(wording: str, candidate: Candidate) -> bool:

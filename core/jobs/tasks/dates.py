@@ -8,7 +8,7 @@ from datetime import date, datetime, time, timedelta
 from llmkit.core.language import lexicon
 from llmkit.core.language.language import Language
 
-_CONTEXT_CHARACTERS = 24
+_CONTEXT_CHARACTERS = 80
 _FRIDAY = 4
 
 
@@ -33,15 +33,22 @@ def find_due(text: str, language: Language, *, is_deadline: bool = False) -> Due
     first_mention = None
     for found in words.due.matches(text):
         before = text[max(0, found.start() - _CONTEXT_CHARACTERS) : found.start()]
-        if words.before_other_date.search(before):
-            continue
         due = Due(found[0], {name: part for name, part in found.groupdict().items() if part}, language)
+        if _is_of_something_else(due, before):
+            continue
         if is_deadline or words.before_deadline.search(before):
             return replace(due, is_deadline=True)
         may_be_fraction = "numeric" in due.parts and not words.before_numeric.search(before)
         if not first_mention and not may_be_fraction:
             first_mention = due
     return first_mention
+
+
+def _is_of_something_else(due: Due, before: str) -> bool:
+    words = due.language.dates
+    if words.before_other_date.search(before) or words.before_waived_date.search(before):
+        return True
+    return "today" in due.parts and bool(words.before_past_date.search(before))
 
 
 def without_due(text: str, language: Language) -> str:

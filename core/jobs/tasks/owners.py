@@ -87,7 +87,8 @@ class Owners:
         """The name that is called in this sentence, or alone just before it."""
         candidate, texts = self._found[index], [self._found[index].tidy]
         before = self._found[index - 1] if index else None
-        if before and before.passage is candidate.passage and len(before.tidy.split()) <= 3:
+        is_to_all = candidate.directive and candidate.phrasing.words.to_all.search(candidate.directive.before)
+        if before and before.passage is candidate.passage and len(before.tidy.split()) <= 3 and not is_to_all:
             texts.append(before.tidy)
         for text in texts:
             for called in candidate.phrasing.words.vocative.matches(text):

@@ -44,6 +44,8 @@ def stands_alone(wording: str, phrasing: Phrasing) -> bool:
     after_verb = dates.without_due(after_verb, phrasing.language)
     if pointer and not phrasing.words.new_clause.search(after_verb):
         return False
+    if pointer:  # The pointer's own verb does not say what it means: "update the list to reflect that".
+        after_verb = after_verb.rstrip().rpartition(" ")[0]
     telling = phrasing.subject(" ".join(key for key in keys(after_verb) if key not in phrasing.words.generic))
     return len(telling) >= (2 if phrasing.words.demonstrative.search(after_verb) else 1)
 
@@ -156,8 +158,8 @@ def _rests_on(written: str, own: str | None, candidate: Candidate, before: str) 
     has_verb = own is not None and bool(phrasing.subject(own.partition(" ")[0]))
     if candidate.is_spoken and not phrasing.is_borrowed and not phrasing.imperative(written):
         return False
-    if has_verb and not phrasing.content(verb) <= said:
-        return False
+    if has_verb and not phrasing.content(verb) <= phrasing.content(own or ""):
+        return False  # "I'll add you to the group, but you needn't join" must not become "Join the group".
     if not candidate.is_spoken and not _only_shortens(written, own, candidate):
         return False
     if not all(phrasing.content(item) & said for item in _items(written, phrasing)):

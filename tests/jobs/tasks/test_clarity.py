@@ -2,7 +2,7 @@ import pytest
 
 from llmkit import Document, Task
 from llmkit.core.jobs.tasks.candidates import candidates
-from llmkit.core.jobs.tasks.clarity import is_done_already, is_nobodys
+from llmkit.core.jobs.tasks.clarity import has_speakers_verb, is_done_already, is_nobodys
 
 
 @pytest.mark.parametrize(
@@ -31,3 +31,17 @@ def test_a_report_is_not_turned_into_an_order(said, wording, expected):
 def test_a_task_is_nobodys_without_an_owner_a_day_or_a_request(said, fields, expected):
     (candidate,) = candidates(Document(said).passages)
     assert is_nobodys(Task("Repaint the shed", said, **fields), candidate) == expected
+
+
+@pytest.mark.parametrize(
+    ("said", "wording", "expected"),
+    [
+        ("I'll take a look at both quotes and sign one.", "Sign one of the quotes", True),
+        ("Please make sure that the gate is locked.", "Lock the gate", True),
+        ("I painted the shed, and I'll do that for the fence too.", "Paint the shed", False),
+        ("The hall is ours once we get the key.", "Get the key", False),
+    ],
+)
+def test_a_verb_is_the_speakers_only_if_they_ask_for_it(said, wording, expected):
+    *_, candidate = candidates(Document(said).passages)
+    assert has_speakers_verb(wording, candidate) == expected

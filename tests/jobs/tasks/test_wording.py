@@ -22,3 +22,10 @@ QUOTE = "Please ask the roofer whether the tiles can be laid without new battens
 def test_a_wording_keeps_the_verb_and_the_order_of_the_words(sentence, written, is_used):
     (candidate,) = candidates(Document(sentence).passages)
     assert _rests_on(written, own_wording(candidate), candidate, "") == is_used
+
+
+@pytest.mark.parametrize(("written", "is_used"), [("Add Bo to the choir's list", True), ("Join the choir", False)])
+def test_a_wording_does_not_take_its_verb_from_another_clause(written, is_used):
+    said = "Ilse: I'll add Bo to the list for the choir, but he need not join every week."
+    (candidate,) = candidates(Document(f"Raj: Hello.\n{said}\nRaj: Thanks.\nIlse: Bye.").passages[1:2])
+    assert _rests_on(written, own_wording(candidate), candidate, "") == is_used
