@@ -23,7 +23,7 @@ _WORDING_WEIGHT = 2  # The fit is never sure, and as it stands would push even t
 _ROUGH = 0.8  # The log-odds that rough wording costs at the least.
 # On 27 calls, a quarter of the tasks that are nobody's were worth keeping, and two thirds of the others.
 _NOBODYS = 0.7
-# On 30 calls, about a third of the tasks whose verb the model chose were worth keeping, and 70% of the others.
+# On 36 calls, about a third of the tasks whose verb the model chose were worth keeping, and 70% of the others.
 _MODELS_VERB = 0.65
 
 
