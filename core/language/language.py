@@ -73,6 +73,7 @@ class Anywhere(Section):
     due_columns: Pattern = NO_PATTERN
     status_columns: Pattern = NO_PATTERN
     subject_columns: Pattern = NO_PATTERN
+    note_labels: Pattern = NO_PATTERN
     done_cells: Pattern = NO_PATTERN
     blank_cells: Pattern = NO_PATTERN
     done_prefixes: Pattern = NO_PATTERN

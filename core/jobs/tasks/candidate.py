@@ -8,8 +8,8 @@ from typing import NamedTuple
 from llmkit.core.inputs.passage import Passage, Span, State
 from llmkit.core.jobs.cleanup.rules import tidied
 from llmkit.core.jobs.tasks import names
+from llmkit.core.jobs.tasks.fields import Fields
 from llmkit.core.jobs.tasks.phrasing import Directive, Phrasing
-from llmkit.core.jobs.tasks.tables import TaskRow
 from llmkit.core.language import lexicon
 from llmkit.core.language.language import Language
 
@@ -37,7 +37,7 @@ class Candidate:
     """The sentence or heading that announces its list, and may give all items an owner or a date."""
     head_owner: str | None = None
     """The person whose name is that heading."""
-    row: TaskRow | None = None
+    fields: Fields | None = None
     assignee: Assignee | None = None
     people: frozenset[str] = frozenset()
     """The words of the names that are known to be people's."""

@@ -27,7 +27,10 @@ def candidates(passages: Iterable[Passage], default: Language | None = None, per
             yield from _cells(passage, marked, default)
             continue
         own, rest = _parted(passage, marked, default)
-        found = [_with_assignee(replace(each, people=outline.people)) for each in _stretches(own, marked, default)]
+        found = [
+            _with_assignee(replace(each, people=outline.people, fields=outline.fields))
+            for each in _stretches(own, marked, default)
+        ]
         found += _stretches(rest, None, default) if rest else ()
         if found and found[-1].text.endswith(":") and passage.kind != "speech" and not passage.state:
             yield from found[:-1] if outline.take_as_heading(found[-1]) else found
@@ -90,8 +93,8 @@ def _cells(row: Passage, section: State | None, default: Language | None) -> Ite
     if not (found := task_row(row, under_task_heading=section == "open")):
         yield from _stretches(row, None, default)
         return
-    is_done = found.is_done or section == "done" or _is_done(row.text[slice(*found.span)])
-    yield Candidate(row, *found.span, default, "done" if is_done else "open", row=found)
+    is_done = found.fields.is_done or section == "done" or _is_done(row.text[slice(*found.span)])
+    yield Candidate(row, *found.span, default, "done" if is_done else "open", fields=found.fields)
 
 
 def _stretches(passage: Passage, marked: State | None, default: Language | None) -> Iterator[Candidate]:

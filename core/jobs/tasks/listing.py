@@ -113,7 +113,7 @@ class Listing:
         language = candidate.phrasing.language
         if day := candidate.passage.due:
             return replace(task, due=day.isoformat(), due_date=day)
-        if candidate.row and (cell := candidate.row.due):
+        if candidate.fields and (cell := candidate.fields.due):
             due = dates.find_due(cell, language, is_deadline=True)
             return replace(task, due=cell, due_date=dates.due_date(due, self._day_of(candidate)) if due else None)
         sources = self._replies.promises(index)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from llmkit.core.inputs.passage import Passage, State
 from llmkit.core.jobs.tasks.candidate import Candidate
+from llmkit.core.jobs.tasks.fields import Fields, describes, field_lines, owner_in
 from llmkit.core.language import lexicon
 from llmkit.core.language.language import Language
 from llmkit.core.language.spelling import keys
@@ -61,20 +62,33 @@ class Outline:
         self.people = frozenset(keys(person))
         """The words of the names of that person, and of those who take part in a meeting, or write or get a mail."""
         self.has_attendees = False
+        self.fields: Fields | None = None
         self._default = default
+        self._tasks_level = 0
+        """The level of the heading of tasks, such as "Action items", whose section has not yet ended."""
         self._parents: list[_Parent] = []
 
     def passages(self, passages: Sequence[Passage]) -> Iterator[tuple[Passage, State | None]]:
         """Those that may hold a task, each with the state that is marked for it."""
         speakers = {passage.speaker for passage in passages if passage.kind == "speech" and passage.speaker}
         self._add_people(" ".join(speakers))
+        all_fields = field_lines(passages)
+        # A field comes before its task only where a label marks that, so it is sure to be used.
+        taken = {at for index, lines in all_fields.items() for at in lines.positions if at < index}
         for index, passage in enumerate(passages):
             while self._parents and passage.depth <= self._parents[-1].depth:
                 self.heading = self._parents.pop().outer
             line = Candidate(passage, 0, len(passage.text), self._default, people=self.people)
             self._add_people(f"{passage.addressee or ''} {'' if passage.label else passage.speaker or ''}")
-            if passage.kind == "heading":
-                self.heading = self.heading.followed_by(line)
+            self.fields = None
+            if index in taken:
+                continue
+            if index in all_fields and (state := self._state_with_fields(line)):
+                self.fields, positions = all_fields[index]
+                taken.update(positions)
+                yield passage, self._enter_task(passage, "done" if self.fields.is_done else state)
+            elif passage.kind == "heading":
+                self._enter_section(line)
             elif self._names_people(line):
                 self._add_people(passage.text)
                 self.has_attendees = True
@@ -94,6 +108,31 @@ class Outline:
         self.heading = self.heading.followed_by(line)
         return bool(self.heading.state)
 
+    def _enter_section(self, line: Candidate) -> None:
+        self.heading, level = self.heading.followed_by(line), line.passage.level
+        if self.heading.state == "open" and self.heading.level:
+            self._tasks_level = self.heading.level
+        elif self.heading.state == "done" or 0 < level <= self._tasks_level:
+            self._tasks_level = 0
+
+    def _state_with_fields(self, line: Candidate) -> State | None:
+        """None if it is no marked task. A project or a whole section may have an owner too."""
+        if _labelled(line.tidy.strip(": ")):
+            return None
+        if line.passage.kind == "heading":
+            return "open" if 0 < self._tasks_level < line.passage.level else None
+        return self._state(line)
+
+    def _enter_task(self, task: Passage, state: State) -> State:
+        """What else stands under a task with fields is a note on it."""
+        if task.kind == "heading":
+            self.heading = Heading()
+        elif task.kind == "item":
+            self._parents.append(_Parent(task.depth, self.heading, has_notes=True))
+        if state == "done" and task.kind in ("heading", "item"):
+            self.heading = Heading(state="done")
+        return state
+
     def _add_people(self, text: str) -> None:
         if new := set(keys(text)) - self.people:
             self.people |= new
@@ -110,12 +149,17 @@ class Outline:
         if own := line.passage.state or _labelled(line.passage.label or ""):
             return own
         is_note = line.passage.kind == "paragraph" and line.passage.depth and not line.passage.label
+        is_note = is_note or describes(line.passage)
         is_note = is_note or (any(parent.has_notes for parent in self._parents) and not line.directive)
         return None if is_note and self.heading.state == "open" else self.heading.state
 
     def _parent(self, line: Candidate) -> Iterator[tuple[Passage, State | None]]:
         """It is a heading for its list ("Next steps", or "Website" under that), or else an item like any other."""
         passage, outer, state = line.passage, self.heading, self._state(line)
+        if outer.state and (owner := owner_in(passage)):
+            self._parents.append(_Parent(passage.depth, outer, has_notes=False))
+            self.heading = replace(outer, owner=owner.lstrip("@"))
+            return
         title = line.tidy.strip(": ")
         inner = outer.followed_by(line)
         is_group = state and _GROUP_TITLE.fullmatch(line.text) and not line.directive

@@ -33,8 +33,8 @@ class Owners:
     def owner(self, index: int) -> Steps[str | None]:
         candidate = self._found[index]
         directive, passage = candidate.directive, candidate.passage
-        if candidate.row and candidate.row.owner:
-            return candidate.row.owner.lstrip("@")
+        if candidate.fields and candidate.fields.owner:
+            return candidate.fields.owner.lstrip("@")
         if candidate.assignee:
             return self.full_name(candidate.assignee.name.lstrip("@"))
         if tagged := candidate.phrasing.tagged_owner(candidate.tidy):

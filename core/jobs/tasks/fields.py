@@ -1,0 +1,124 @@
+"""A task's owner, date and status, where they have cells or lines of their own: "Owner: Ann"."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import NamedTuple
+
+from llmkit.core.inputs.passage import Passage
+from llmkit.core.language import lexicon
+from llmkit.core.language.pattern import Pattern
+
+_TICK = re.compile(r"[✓✔✅☑☒]")
+_LONGEST_VALUE_WORDS = 8
+
+
+@dataclass(frozen=True)
+class Fields:
+    owner: str | None = None
+    due: str | None = None
+    is_done: bool = False
+
+    @classmethod
+    def read(cls, values: Mapping[str, str]) -> "Fields":
+        """`values` has the text under each heading of a table, or after each label."""
+        known = lexicon.anywhere()
+
+        def text_of(name: Pattern) -> str | None:
+            text = next((text.strip() for key, text in values.items() if name.fullmatch(key)), "")
+            return None if known.blank_cells.fullmatch(text) and not _TICK.search(text) else text
+
+        status = text_of(known.status_columns) or ""
+        is_done = bool(_TICK.search(status) or known.done_cells.fullmatch(re.sub(r"^\W+ | *[(\d].*", "", status)))
+        return cls(text_of(known.owner_columns), text_of(known.due_columns), is_done)
+
+
+class FieldLines(NamedTuple):
+    fields: Fields
+    positions: list[int]
+    """The indexes of the passages that give them."""
+
+
+def field_lines(passages: Sequence[Passage]) -> dict[int, FieldLines]:
+    """Those of each passage that has any, by its index. Whether that passage is a task is still to be seen."""
+    found = {}
+    for index, positions in (*_beside(passages), *_below(passages)):
+        pairs = [_labelled(passages[position]) for position in positions]
+        # A label that comes twice sorts a list of several tasks, and describes no single one.
+        if pairs and len({label for label, _ in pairs}) == len(pairs):
+            found[index] = FieldLines(Fields.read(dict(pairs)), positions)
+    return found
+
+
+def owner_in(passage: Passage) -> str | None:
+    """The "Ann" of "Owner: Ann"."""
+    return Fields.read(dict([_labelled(passage)])).owner if _is_field(passage) else None
+
+
+def describes(passage: Passage) -> bool:
+    """Whether its label shows that it says something about a task, and is none: "Due", "Priority"."""
+    return _is_field(passage) or bool(lexicon.anywhere().note_labels.fullmatch(_labelled(passage)[0]))
+
+
+def _labelled(passage: Passage) -> tuple[str, str]:
+    """What stands before its colon, and what after. Both are empty if it has none."""
+    if passage.label:
+        return passage.label, passage.text
+    label, colon, value = passage.text.partition(":")
+    return (label.strip(), value.strip()) if colon else ("", "")
+
+
+def _is_field(passage: Passage) -> bool:
+    known, (label, value) = lexicon.anywhere(), _labelled(passage)
+    if passage.state or passage.kind in ("heading", "row") or not 0 < len(value.split()) <= _LONGEST_VALUE_WORDS:
+        return False
+    return any(name.fullmatch(label) for name in (known.owner_columns, known.due_columns, known.status_columns))
+
+
+def _below(passages: Sequence[Passage]) -> Iterator[tuple[int, list[int]]]:
+    """The fields that are nested in each item, or stand under each heading before any task of its own."""
+    below: dict[int, list[int]] = {}
+    heading: int | None = None
+    items: list[int] = []
+    for index, passage in enumerate(passages):
+        outer_depth = passage.depth - 1 if passage.kind == "item" else passage.depth
+        while items and passages[items[-1]].depth > outer_depth:
+            items.pop()
+        parent = items[-1] if items else heading
+        if _is_field(passage) and parent is not None:
+            below.setdefault(parent, []).append(index)
+        elif passage.kind == "heading":
+            heading = index
+        elif not items and (passage.state or _has_task_label(passage) or not _labelled(passage)[0]):
+            heading = None
+        if passage.kind == "item":
+            items.append(index)
+    return iter(below.items())
+
+
+def _beside(passages: Sequence[Passage]) -> Iterator[tuple[int, list[int]]]:
+    """The fields that stand on a level with each "Action: ...", be that after it or before it."""
+    for _, run in groupby(range(len(passages)), key=lambda index: _level_in_record(passages[index])):
+        for record in _records(passages, list(run)):
+            tasks = [index for index in record if _has_task_label(passages[index])]
+            if len(tasks) == 1 and (fields := [index for index in record if _is_field(passages[index])]):
+                yield tasks[0], fields
+
+
+def _level_in_record(passage: Passage) -> tuple[int, bool] | None:
+    return (passage.depth, passage.kind == "item") if _has_task_label(passage) or describes(passage) else None
+
+
+def _records(passages: Sequence[Passage], run: list[int]) -> list[list[int]]:
+    """Each begins with the same label as the first."""
+    first, records = _labelled(passages[run[0]])[0], [[run[0]]]
+    for index in run[1:]:
+        if _labelled(passages[index])[0] == first:
+            records.append([])
+        records[-1].append(index)
+    return records
+
+
+def _has_task_label(passage: Passage) -> bool:
+    return bool(lexicon.anywhere().todo_labels.fullmatch(passage.label or ""))
