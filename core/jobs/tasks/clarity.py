@@ -39,7 +39,7 @@ def spoken_confidence(engine: Engine, task: Task, candidate: Candidate, strictne
     is_on_the_spot = any(phrasing.words.on_the_spot.search(each) for each in (task.task, own_wording(candidate) or ""))
     if is_on_the_spot or is_done_already(task.task, candidate) or not phrasing.subject(task.task.partition(" ")[2]):
         return least
-    if not _is_a_list_line(task, candidate):
+    if not is_a_list_line(task, candidate):
         odds = task.confidence / (1 - task.confidence) * math.exp(-_ROUGH)
         return strictness * least + (1 - strictness) * max(odds / (1 + odds), least)
     if not strictness:
@@ -71,13 +71,16 @@ def is_done_already(wording: str, candidate: Candidate) -> bool:
     return not candidate.directive and any(report["verb"].lower().startswith(verb) for report in reports)
 
 
-def _is_a_list_line(task: Task, candidate: Candidate) -> bool:
+def is_a_list_line(task: Task, candidate: Candidate) -> bool:
+    """Whether it is a short imperative that says what is to be done, and to what."""
     wording, phrasing, directive = task.task, candidate.phrasing, candidate.directive
     if not directive and wording == phrasing.as_item(candidate.tidy):
         return False
     if directive and directive.is_bare and not task.owner:  # Mostly the rest of a sentence that a pause cut in two.
         return False
     if len(wording.split()) > _LONGEST_WORDS or wording.count(",") > _MOST_COMMAS:
+        return False
+    if phrasing.words.no_outcome.search(wording):
         return False
     return bool(phrasing.imperative(wording)) and stands_alone(wording, phrasing)
 

@@ -2,7 +2,7 @@ import pytest
 
 from llmkit import Document, Task
 from llmkit.core.jobs.tasks.candidates import candidates
-from llmkit.core.jobs.tasks.clarity import has_speakers_verb, is_done_already, is_nobodys
+from llmkit.core.jobs.tasks.clarity import has_speakers_verb, is_a_list_line, is_done_already, is_nobodys
 
 
 @pytest.mark.parametrize(
@@ -45,3 +45,23 @@ def test_a_task_is_nobodys_without_an_owner_a_day_or_a_request(said, fields, exp
 def test_a_verb_is_the_speakers_only_if_they_ask_for_it(said, wording, expected):
     *_, candidate = candidates(Document(said).passages)
     assert has_speakers_verb(wording, candidate) == expected
+
+
+@pytest.mark.parametrize(
+    ("wording", "expected"),
+    [
+        ("Submit the grant on Friday", True),
+        ("Submit on Friday at the town hall", False),
+        ("Work on the seating chart", True),
+        ("Keep working on the seating chart", False),
+        ("Write to the council to remove the bollard", True),
+        ("Write to the council to remove", False),
+        ("Answer the plumbing tickets", True),
+        ("Answer the open tickets", False),
+        ("Reach a final decision by the end of today", False),
+    ],
+)
+def test_a_spoken_task_needs_an_object_and_an_end(wording, expected):
+    said = f"I'll {wording[0].lower()}{wording[1:]}."
+    (candidate,) = candidates(Document(said).passages)
+    assert is_a_list_line(Task(wording, said), candidate) == expected
