@@ -95,3 +95,16 @@ LONG = "call the plumber about the leak under the sink in the scullery"
 )
 def test_how_far_a_mark_reaches(text, marks):
     assert [found.marked for found in candidates(Document(text).passages)] == marks
+
+
+@pytest.mark.parametrize(
+    ("said", "tidy"),
+    [
+        ("I'll order the marquee by June 9.th", "I'll order the marquee by June 9."),
+        ("I'll order it by June 3, rd and pay later.", "I'll order it by June 3, and pay later."),
+        ("I'll order it for plot 3, St Anne's Road.", "I'll order it for plot 3, St Anne's Road."),
+    ],
+)
+def test_an_ordinals_stray_ending_is_dropped(said, tidy):
+    (candidate,) = candidates(Document(f"WEBVTT\n\n00:01.000 --> 00:04.000\nIlse: {said}\n").passages)
+    assert candidate.tidy == tidy
