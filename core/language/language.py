@@ -299,6 +299,7 @@ class Tasks(Section):
     vague: Words = NO_WORDS
     generic: Words = NO_WORDS
     reported: Pattern = NO_PATTERN
+    persons: Words = NO_WORDS
     no_outcome: Pattern = NO_PATTERN
     on_the_spot: Pattern = NO_PATTERN
     next_task: Pattern = NO_PATTERN

@@ -154,6 +154,8 @@ def _rests_on(written: str, own: str | None, candidate: Candidate, before: str) 
         return False
     if _repeats_itself(written, phrasing) and not _repeats_itself(text, phrasing):
         return False
+    if not phrasing.words.persons.intersection(keys(written)) <= set(keys(text)):
+        return False  # "I'll send it to you" must not become "Send the plan to me".
     said, (verb, _, after_verb) = phrasing.content(text), written.partition(" ")
     has_verb = own is not None and bool(phrasing.subject(own.partition(" ")[0]))
     if candidate.is_spoken and not phrasing.is_borrowed and not phrasing.imperative(written):

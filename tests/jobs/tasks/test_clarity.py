@@ -2,7 +2,13 @@ import pytest
 
 from llmkit import Document, Task
 from llmkit.core.jobs.tasks.candidates import candidates
-from llmkit.core.jobs.tasks.clarity import has_speakers_verb, is_a_list_line, is_done_already, is_nobodys
+from llmkit.core.jobs.tasks.clarity import (
+    has_speakers_verb,
+    is_a_list_line,
+    is_done_already,
+    is_in_owners_words,
+    is_nobodys,
+)
 
 
 @pytest.mark.parametrize(
@@ -65,3 +71,13 @@ def test_a_spoken_task_needs_an_object_and_an_end(wording, expected):
     said = f"I'll {wording[0].lower()}{wording[1:]}."
     (candidate,) = candidates(Document(said).passages)
     assert is_a_list_line(Task(wording, said), candidate) == expected
+
+
+@pytest.mark.parametrize(
+    ("wording", "owner", "expected"),
+    [("Sand the deck", "Ilse", True), ("Sand the deck", None, False), ("Sand the rail", "Ilse", False)],
+)
+def test_a_task_is_in_its_owners_words_only_as_it_was_said(wording, owner, expected):
+    said = "I'll sand the deck and maybe the rail."
+    (candidate,) = candidates(Document(said).passages)
+    assert is_in_owners_words(Task(wording, said, owner=owner), candidate) == expected

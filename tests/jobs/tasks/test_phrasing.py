@@ -128,3 +128,10 @@ def test_a_correction_of_the_amount_says_nothing_else(correction, expected):
 
 def test_the_number_of_a_day_is_no_amount():
     assert Phrasing.of("the").with_amount("Order the stakes by 3 May", "four.") is None
+
+
+@pytest.mark.parametrize(("team", "is_owner"), [("the catering team", True), ("her team", False), ("your team", False)])
+def test_a_team_is_an_owner_only_if_it_has_a_name(team, is_owner):
+    sentence = f"Then {team} will order the cake."
+    directive = Phrasing.of(sentence).directive(sentence)
+    assert bool(directive and directive.name) == is_owner

@@ -29,3 +29,9 @@ def test_a_wording_does_not_take_its_verb_from_another_clause(written, is_used):
     said = "Ilse: I'll add Bo to the list for the choir, but he need not join every week."
     (candidate,) = candidates(Document(f"Raj: Hello.\n{said}\nRaj: Thanks.\nIlse: Bye.").passages[1:2])
     assert _rests_on(written, own_wording(candidate), candidate, "") == is_used
+
+
+@pytest.mark.parametrize(("written", "is_used"), [("Post the keys to you", True), ("Post the keys to me", False)])
+def test_a_wording_does_not_swap_speaker_and_listener(written, is_used):
+    (candidate,) = candidates(Document("I'll post them to you.").passages)
+    assert _rests_on(written, own_wording(candidate), candidate, "I found the keys.") == is_used
