@@ -25,8 +25,6 @@ _ROUGH = 0.8  # The log-odds that rough wording costs at the least.
 _NOBODYS = 0.7
 # On 36 calls, about a third of the tasks whose verb the model chose were worth keeping, and 70% of the others.
 _MODELS_VERB = 0.65
-# On 78 calls, under half of the tasks between 0.5 and 0.65 were worth keeping, but for those in the owner's words.
-_SECOND_HAND = 0.6  # In log-odds, which takes 0.65 to 0.5.
 
 
 def spoken_confidence(engine: Engine, task: Task, candidate: Candidate, strictness: float) -> Steps[float]:
@@ -42,7 +40,8 @@ def spoken_confidence(engine: Engine, task: Task, candidate: Candidate, strictne
     if is_on_the_spot or is_done_already(task.task, candidate) or not phrasing.subject(task.task.partition(" ")[2]):
         return least
     if not is_a_list_line(task, candidate):
-        return strictness * least + (1 - strictness) * max(_lowered(task.confidence, _ROUGH), least)
+        odds = task.confidence / (1 - task.confidence) * math.exp(-_ROUGH)
+        return strictness * least + (1 - strictness) * max(odds / (1 + odds), least)
     if not strictness:
         return task.confidence
     clear = probability(_WORDING_WEIGHT * weighed(CLARITY, (yield from clarity_signs(engine, task, phrasing))))
@@ -50,20 +49,24 @@ def spoken_confidence(engine: Engine, task: Task, candidate: Candidate, strictne
         clear *= _NOBODYS
     if not has_speakers_verb(task.task, candidate):
         clear *= _MODELS_VERB
-    confidence = task.confidence * (1 - strictness * (1 - clear))
-    if not is_in_owners_words(task, candidate):
-        confidence = _lowered(confidence, strictness * _SECOND_HAND)
-    return max(confidence, task.confidence * (1 - strictness * (1 - DOUBT)))
+    if is_pieced_together(task, candidate):
+        clear = DOUBT
+    return task.confidence * (1 - strictness * (1 - max(clear, DOUBT)))
 
 
-def _lowered(confidence: float, log_odds: float) -> float:
-    odds = confidence / (1 - confidence) * math.exp(-log_odds)
-    return odds / (1 + odds)
+def is_pieced_together(task: Task, candidate: Candidate) -> bool:
+    """Whether the model did more than say what "it" stands for, or shorten what an owner has taken on.
 
-
-def is_in_owners_words(task: Task, candidate: Candidate) -> bool:
-    """Whether it has an owner, and its words were promised or asked for just as they stand."""
-    return bool(task.owner) and " ".join(keys(task.task)) in " ".join(keys(own_wording(candidate) or ""))
+    It then often takes the wrong thing from the talk around. On 68 calls, a quarter of such tasks were worth keeping,
+    and nearly three quarters of the others.
+    """
+    phrasing, own, wording = candidate.phrasing, own_wording(candidate) or "", " ".join(keys(task.task))
+    if wording in " ".join(keys(own)):
+        return False
+    if phrasing.subject(task.task.partition(" ")[2]) <= phrasing.content(candidate.tidy):
+        return not task.owner
+    pointer = phrasing.words.pointer.search(own)
+    return not (pointer and wording.startswith(" ".join(keys(own[: pointer.start()]))))
 
 
 def is_nobodys(task: Task, candidate: Candidate) -> bool:

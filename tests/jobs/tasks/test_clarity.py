@@ -6,8 +6,8 @@ from llmkit.core.jobs.tasks.clarity import (
     has_speakers_verb,
     is_a_list_line,
     is_done_already,
-    is_in_owners_words,
     is_nobodys,
+    is_pieced_together,
 )
 
 
@@ -74,10 +74,16 @@ def test_a_spoken_task_needs_an_object_and_an_end(wording, expected):
 
 
 @pytest.mark.parametrize(
-    ("wording", "owner", "expected"),
-    [("Sand the deck", "Ilse", True), ("Sand the deck", None, False), ("Sand the rail", "Ilse", False)],
+    ("said", "wording", "owner", "expected"),
+    [
+        ("We need to sand the deck soon.", "Sand the deck", None, False),
+        ("I'll sand the deck and maybe the rail.", "Sand the rail", "Ilse", False),
+        ("We need to sand the deck and maybe the rail.", "Sand the rail", None, True),
+        ("I'll take it to the tip.", "Take the old sofa to the tip", "Ilse", False),
+        ("I'll take a look.", "Take a look at the boiler", "Ilse", True),
+        ("Please put them in the shed.", "Paint the chairs in the shed", None, True),
+    ],
 )
-def test_a_task_is_in_its_owners_words_only_as_it_was_said(wording, owner, expected):
-    said = "I'll sand the deck and maybe the rail."
+def test_a_task_is_pieced_together_if_the_model_did_more_than_fill_in_it(said, wording, owner, expected):
     (candidate,) = candidates(Document(said).passages)
-    assert is_in_owners_words(Task(wording, said, owner=owner), candidate) == expected
+    assert is_pieced_together(Task(wording, said, owner=owner), candidate) == expected
