@@ -57,8 +57,8 @@ def spoken_confidence(engine: Engine, task: Task, candidate: Candidate, strictne
 def is_pieced_together(task: Task, candidate: Candidate) -> bool:
     """Whether the model did more than say what "it" stands for, or shorten what an owner has taken on.
 
-    It then often takes the wrong thing from the talk around. On 68 calls, a quarter of such tasks were worth keeping,
-    and nearly three quarters of the others.
+    It then often takes the wrong thing from the talk around. On the 68 calls from which this rule was drawn, a quarter
+    of such tasks were worth keeping, and nearly three quarters of the others.
     """
     phrasing, own, wording = candidate.phrasing, own_wording(candidate) or "", " ".join(keys(task.task))
     if wording in " ".join(keys(own)):
