@@ -82,8 +82,7 @@ def _below(passages: Sequence[Passage]) -> Iterator[tuple[int, list[int]]]:
     heading: int | None = None
     items: list[int] = []
     for index, passage in enumerate(passages):
-        outer_depth = passage.depth - 1 if passage.kind == "item" else passage.depth
-        while items and passages[items[-1]].depth > outer_depth:
+        while items and not _is_inside(passage, passages[items[-1]]):
             items.pop()
         parent = items[-1] if items else heading
         if _is_field(passage) and parent is not None:
@@ -95,6 +94,12 @@ def _below(passages: Sequence[Passage]) -> Iterator[tuple[int, list[int]]]:
         if passage.kind == "item":
             items.append(index)
     return iter(below.items())
+
+
+def _is_inside(passage: Passage, item: Passage) -> bool:
+    if not item.depth:  # Markdown does not know its bullet, such as "•", so only the labels show how far it goes.
+        return passage.kind not in ("item", "heading") and describes(passage)
+    return passage.depth > item.depth if passage.kind == "item" else passage.depth >= item.depth
 
 
 def _beside(passages: Sequence[Passage]) -> Iterator[tuple[int, list[int]]]:

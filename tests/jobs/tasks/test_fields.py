@@ -32,6 +32,8 @@ def marked(text):
         "Action: Prune the limes\nOwner: Ilse\nDue: Wednesday\n\nAction: Mend the fence\nOwner: Raj\n",
         "- Who: Ilse\n- Task: Prune the limes\n- When: Wednesday\n- Who: Raj\n- Task: Mend the fence\n",
         "## Actions\n1. Prune the limes\n   Owner: Ilse\n   Due: Wednesday\n- Task: Mend the fence\n  - Owner: Raj\n",
+        "Actions:\n• Prune the limes\n  Owner: Ilse\n  Due: Wednesday\n• Mend the fence\n  Owner: Raj\n",
+        "## Actions\n1.\xa0Prune the limes\nOwner: Ilse\nDue: Wednesday\n- Task: Mend the fence\n- Owner: Raj\n",
         "## Actions\n- Owner: Ilse\n  - Prune the limes by 3 June\n- Owner: Raj\n  - Mend the fence\n",
     ],
 )
@@ -61,3 +63,8 @@ def test_a_status_says_what_is_done(text):
 )
 def test_a_field_marks_nothing_by_itself(text):
     assert marked(text) == ["Mend the fence"]
+
+
+def test_a_field_of_a_later_section_is_not_a_tasks():
+    passages = Document("## Actions\n• Mend the fence\n\n## Budget\nOwner: Raj\n").passages
+    assert [each.fields for each in candidates(passages) if each.marked] == [None]
