@@ -86,7 +86,12 @@ class Outline:
             if index in all_fields and (state := self._state_with_fields(line)):
                 self.fields, positions = all_fields[index]
                 taken.update(positions)
-                yield passage, self._enter_task(passage, "done" if self.fields.is_done else state)
+                state = "done" if self.fields.is_done else state
+                if _heads_tasks(line, passages, index):
+                    self.heading = Heading(line.tidy, state, self.fields.owner, self._tasks_level)
+                else:
+                    self._enter_task(passage, state)
+                    yield passage, state
             elif passage.kind == "heading":
                 self._enter_section(line)
             elif self._names_people(line):
@@ -123,7 +128,7 @@ class Outline:
             return "open" if 0 < self._tasks_level < line.passage.level else None
         return self._state(line)
 
-    def _enter_task(self, task: Passage, state: State) -> State:
+    def _enter_task(self, task: Passage, state: State) -> None:
         """What else stands under a task with fields is a note on it."""
         if task.kind == "heading":
             self.heading = Heading()
@@ -131,7 +136,6 @@ class Outline:
             self._parents.append(_Parent(task.depth, self.heading, has_notes=True))
         if state == "done" and task.kind in ("heading", "item"):
             self.heading = Heading(state="done")
-        return state
 
     def _add_people(self, text: str) -> None:
         if new := set(keys(text)) - self.people:
@@ -178,6 +182,15 @@ class Outline:
         self._parents.append(_Parent(passage.depth, outer, has_notes=is_topic))
         is_person = inner.owner and (not self.has_attendees or set(keys(title)) <= self.people)
         self.heading = inner if is_heading or is_person else replace(outer, text=title)
+
+
+def _heads_tasks(line: Candidate, passages: Sequence[Passage], index: int) -> bool:
+    """Whether it is a heading such as "Website", whose fields hold for a list of tasks under it."""
+    if line.passage.kind != "heading" or line.directive or not _GROUP_TITLE.fullmatch(line.tidy):
+        return False
+    later = (passages[at] for at in range(index + 1, len(passages)))
+    following = next((passage for passage in later if not describes(passage)), None)
+    return following is not None and following.kind == "item"
 
 
 def _is_running_text(passage: Passage) -> bool:

@@ -68,3 +68,8 @@ def test_a_field_marks_nothing_by_itself(text):
 def test_a_field_of_a_later_section_is_not_a_tasks():
     passages = Document("## Actions\n• Mend the fence\n\n## Budget\nOwner: Raj\n").passages
     assert [each.fields for each in candidates(passages) if each.marked] == [None]
+
+
+def test_a_groups_owner_holds_for_the_tasks_under_it():
+    text = "## Actions\n### Orchard\nOwner: Ilse\n\n- Prune the limes\n- New stakes\n### Goat feed\nOwner: Raj\n"
+    assert tasks(text) == [("Prune the limes", "Ilse", None), ("New stakes", "Ilse", None), ("Goat feed", "Raj", None)]
