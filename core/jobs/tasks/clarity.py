@@ -44,13 +44,13 @@ def spoken_confidence(engine: Engine, task: Task, candidate: Candidate, strictne
         return strictness * least + (1 - strictness) * max(odds / (1 + odds), least)
     if not strictness:
         return task.confidence
+    if is_pieced_together(task, candidate):
+        return task.confidence * (1 - strictness * (1 - DOUBT))
     clear = probability(_WORDING_WEIGHT * weighed(CLARITY, (yield from clarity_signs(engine, task, phrasing))))
     if is_nobodys(task, candidate):
         clear *= _NOBODYS
     if not has_speakers_verb(task.task, candidate):
         clear *= _MODELS_VERB
-    if is_pieced_together(task, candidate):
-        clear = DOUBT
     return task.confidence * (1 - strictness * (1 - max(clear, DOUBT)))
 
 
