@@ -43,25 +43,25 @@ class FieldLines(NamedTuple):
 def field_lines(passages: Sequence[Passage]) -> dict[int, FieldLines]:
     """Those of each passage that has any, by its index. Whether that passage is a task is still to be seen."""
     found = {}
-    for index, positions in (*_beside(passages), *_below(passages)):
-        pairs = [_labelled(passages[position]) for position in positions]
+    for index, positions in (*_beside(passages), *_below(passages).items()):
+        pairs = [_label_and_value(passages[position]) for position in positions]
         # A label that comes twice sorts a list of several tasks, and describes no single one.
-        if pairs and len({label for label, _ in pairs}) == len(pairs):
+        if len({label for label, _ in pairs}) == len(pairs):
             found[index] = FieldLines(Fields.read(dict(pairs)), positions)
     return found
 
 
 def owner_in(passage: Passage) -> str | None:
     """The "Ann" of "Owner: Ann"."""
-    return Fields.read(dict([_labelled(passage)])).owner if _is_field(passage) else None
+    return Fields.read(dict([_label_and_value(passage)])).owner if _is_field(passage) else None
 
 
 def describes(passage: Passage) -> bool:
     """Whether its label shows that it says something about a task, and is none: "Due", "Priority"."""
-    return _is_field(passage) or bool(lexicon.anywhere().note_labels.fullmatch(_labelled(passage)[0]))
+    return _is_field(passage) or bool(lexicon.anywhere().note_labels.fullmatch(_label_and_value(passage)[0]))
 
 
-def _labelled(passage: Passage) -> tuple[str, str]:
+def _label_and_value(passage: Passage) -> tuple[str, str]:
     """What stands before its colon, and what after. Both are empty if it has none."""
     if passage.label:
         return passage.label, passage.text
@@ -70,13 +70,13 @@ def _labelled(passage: Passage) -> tuple[str, str]:
 
 
 def _is_field(passage: Passage) -> bool:
-    known, (label, value) = lexicon.anywhere(), _labelled(passage)
+    known, (label, value) = lexicon.anywhere(), _label_and_value(passage)
     if passage.state or passage.kind in ("heading", "row") or not 0 < len(value.split()) <= _LONGEST_VALUE_WORDS:
         return False
     return any(name.fullmatch(label) for name in (known.owner_columns, known.due_columns, known.status_columns))
 
 
-def _below(passages: Sequence[Passage]) -> Iterator[tuple[int, list[int]]]:
+def _below(passages: Sequence[Passage]) -> dict[int, list[int]]:
     """The fields that are nested in each item, or stand under each heading before any task of its own."""
     below: dict[int, list[int]] = {}
     heading: int | None = None
@@ -89,11 +89,11 @@ def _below(passages: Sequence[Passage]) -> Iterator[tuple[int, list[int]]]:
             below.setdefault(parent, []).append(index)
         elif passage.kind == "heading":
             heading = index
-        elif not items and (passage.state or _has_task_label(passage) or not _labelled(passage)[0]):
+        elif not items and (passage.state or _has_task_label(passage) or not _label_and_value(passage)[0]):
             heading = None
         if passage.kind == "item":
             items.append(index)
-    return iter(below.items())
+    return below
 
 
 def _is_inside(passage: Passage, item: Passage) -> bool:
@@ -104,7 +104,9 @@ def _is_inside(passage: Passage, item: Passage) -> bool:
 
 def _beside(passages: Sequence[Passage]) -> Iterator[tuple[int, list[int]]]:
     """The fields that stand on a level with each "Action: ...", be that after it or before it."""
-    for _, run in groupby(range(len(passages)), key=lambda index: _level_in_record(passages[index])):
+    for level, run in groupby(range(len(passages)), key=lambda index: _level_in_record(passages[index])):
+        if level is None:
+            continue
         for record in _records(passages, list(run)):
             tasks = [index for index in record if _has_task_label(passages[index])]
             if len(tasks) == 1 and (fields := [index for index in record if _is_field(passages[index])]):
@@ -117,9 +119,9 @@ def _level_in_record(passage: Passage) -> tuple[int, bool] | None:
 
 def _records(passages: Sequence[Passage], run: list[int]) -> list[list[int]]:
     """Each begins with the same label as the first."""
-    first, records = _labelled(passages[run[0]])[0], [[run[0]]]
+    first, records = _label_and_value(passages[run[0]])[0], [[run[0]]]
     for index in run[1:]:
-        if _labelled(passages[index])[0] == first:
+        if _label_and_value(passages[index])[0] == first:
             records.append([])
         records[-1].append(index)
     return records
