@@ -45,6 +45,7 @@ FAMILIES = [
     ("mistral", "converted sentencepiece", {"sliding_window": None}),
     ("qwen2", "bpe", {"tie_word_embeddings": True}),
     ("qwen3", "bpe", {"head_dim": 32}),
+    ("smollm3", "bpe", {"num_hidden_layers": 5, "pad_token_id": 0}),
 ]
 
 
@@ -69,7 +70,7 @@ def write_tokenizer(folder, kind):
 def check_family(folder, family, kind, extra):
     size, ids = write_tokenizer(folder, kind)
     config = transformers.AutoConfig.for_model(
-        family, vocab_size=size, bos_token_id=1, eos_token_id=2, **SIZES, **extra
+        family, vocab_size=size, bos_token_id=1, eos_token_id=2, **SIZES | extra
     )
     original = transformers.AutoModelForCausalLM.from_config(config).eval()
     for name, values in original.named_parameters():

@@ -60,6 +60,13 @@ def test_another_architecture_is_refused_with_the_list_before_its_weights(hub):
     assert "model.safetensors" not in [name for name, _, _ in hub.downloads]
 
 
+@pytest.mark.parametrize("layers", [{"no_rope_layer_interval": 2}, {"no_rope_layers": [1, 0, 1, 1]}])
+def test_a_smollm3_that_llama_cpp_would_compute_otherwise_is_refused(hub, layers):
+    config = json.dumps({"model_type": "smollm3", **layers}).encode()
+    hub.repos["maker/m"] = {"config.json": config, "model.safetensors": b"weights"}
+    assert llmkit("pull", "maker/m").fails(3, "kind of attention", "choose a GGUF repo")
+
+
 def test_models_are_listed_made_the_default_and_removed(hub, tiny_model):
     hub.repos["maker/m"] = {"m-Q8_0.gguf": tiny_model.read_bytes()}
     blob = Path(llmkit("pull", "maker/m").out.strip()).resolve()

@@ -20,7 +20,9 @@ FAMILIES = {
     "qwen2": Family("qwen2"),
     "qwen3": Family("qwen3"),
     "bert": Family("bert"),
+    "smollm3": Family("smollm3", interleaves_rope=True),
 }
+_SMOLLM3_LAYERS_PER_GAP = 4
 
 
 def family_of(config: dict[str, Any], name: str) -> Family:
@@ -31,9 +33,18 @@ def family_of(config: dict[str, Any], name: str) -> Family:
         )
     if config.get("quantization_config") or config.get("hidden_act", "silu") != ("gelu" if kind == "bert" else "silu"):
         raise ModelError(f"{name} is already quantised or has an unusual activation; choose a GGUF repo")
-    if config.get("position_embedding_type", "absolute") != "absolute" or config.get("use_sliding_window"):
+    has_other_positions = config.get("position_embedding_type", "absolute") != "absolute"
+    if has_other_positions or config.get("use_sliding_window") or _skips_rope_elsewhere(config):
         raise ModelError(f"{name} has a kind of attention that cannot be imported; choose a GGUF repo")
     return FAMILIES[kind]
+
+
+def _skips_rope_elsewhere(config: dict[str, Any]) -> bool:
+    """llama.cpp leaves RoPE out of every fourth layer of a SmolLM3, and GGUF has no key that could name others."""
+    if config.get("no_rope_layer_interval", _SMOLLM3_LAYERS_PER_GAP) != _SMOLLM3_LAYERS_PER_GAP:
+        return True
+    layers = enumerate(config.get("no_rope_layers") or [], 1)
+    return any(bool(has_rope) == (number % _SMOLLM3_LAYERS_PER_GAP == 0) for number, has_rope in layers)
 
 
 def head_size(config: dict[str, Any]) -> int:
