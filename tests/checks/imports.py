@@ -69,9 +69,7 @@ def write_tokenizer(folder, kind):
 
 def check_family(folder, family, kind, extra):
     size, ids = write_tokenizer(folder, kind)
-    config = transformers.AutoConfig.for_model(
-        family, vocab_size=size, bos_token_id=1, eos_token_id=2, **SIZES | extra
-    )
+    config = transformers.AutoConfig.for_model(family, vocab_size=size, bos_token_id=1, eos_token_id=2, **SIZES | extra)
     original = transformers.AutoModelForCausalLM.from_config(config).eval()
     for name, values in original.named_parameters():
         values.data += 0.2 * torch.randn_like(values) * ("bias" in name or "norm" in name)

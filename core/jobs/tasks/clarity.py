@@ -5,11 +5,11 @@ import math
 from llmkit.core.engine.engine import Engine
 from llmkit.core.jobs.job import Steps
 from llmkit.core.jobs.tasks.candidate import Candidate
-from llmkit.core.jobs.tasks.phrasing import Phrasing
 from llmkit.core.jobs.tasks.question import Question, scale
 from llmkit.core.jobs.tasks.task import Task
+from llmkit.core.jobs.tasks.topics import is_thin
 from llmkit.core.jobs.tasks.weighing import CLARITY, MODEL, probability, weighed
-from llmkit.core.jobs.tasks.wording import own_wording, stands_alone
+from llmkit.core.jobs.tasks.wording import own_wording, stands_alone, telling_words
 from llmkit.core.language.spelling import keys
 
 DOUBT = 0.45
@@ -17,48 +17,50 @@ DOUBT = 0.45
 _IS_CLEAR = Question("clear_or_not")
 _LONGEST_WORDS = 24
 _MOST_COMMAS = 2
-_LEAST_STEM_LETTERS = 3
-_MOST_VAGUE_SHARE = 0.25
-_WORDING_WEIGHT = 2  # The fit is never sure, and as it stands would push even the best wordings off the list.
-_ROUGH = 0.8  # The log-odds that rough wording costs at the least.
-# On 27 calls, a quarter of the tasks that are nobody's were worth keeping, and two thirds of the others.
-_NOBODYS = 0.7
-# On 36 calls, about a third of the tasks whose verb the model chose were worth keeping, and 70% of the others.
-_MODELS_VERB = 0.65
+_SHORT_LINE_WORDS = 14
+_ROUGH = 0.8  # The log-odds that rough wording costs in lively talk.
 
 
-def spoken_confidence(engine: Engine, task: Task, candidate: Candidate, strictness: float) -> Steps[float]:
+def spoken_confidence(
+    engine: Engine, task: Task, candidate: Candidate, topic: str | None, strictness: float
+) -> Steps[float]:
     """The task's confidence, lowered as far as its wording would leave a reader guessing.
 
-    `strictness` is from 0 to 1. It is low in lively talk, where most real assignments are roughly worded too. Wording
-    makes a task unsure and no less than that, so that `--all` still lists it.
+    `strictness` is from 0 to 1. It is low in lively talk, where most real assignments are roughly worded too. At 1, the
+    result is the chance that a reader keeps the line as it is. Wording makes a task unsure and no less than that, so
+    that `--all` still lists it.
     """
     phrasing, least = candidate.phrasing, task.confidence * DOUBT
     if phrasing.is_borrowed:
         return task.confidence
-    is_on_the_spot = any(phrasing.words.on_the_spot.search(each) for each in (task.task, own_wording(candidate) or ""))
-    if is_on_the_spot or is_done_already(task.task, candidate) or not phrasing.subject(task.task.partition(" ")[2]):
+    if is_no_work_for_later(task.task, candidate) or not (topic or phrasing.subject(task.task.partition(" ")[2])):
         return least
+    lenient = task.confidence
     if not is_a_list_line(task, candidate):
-        odds = task.confidence / (1 - task.confidence) * math.exp(-_ROUGH)
-        return strictness * least + (1 - strictness) * max(odds / (1 + odds), least)
+        lenient = max(probability(_log_odds(task.confidence) - _ROUGH), least)
     if not strictness:
-        return task.confidence
-    if is_pieced_together(task, candidate):
-        return task.confidence * (1 - strictness * (1 - DOUBT))
-    clear = probability(_WORDING_WEIGHT * weighed(CLARITY, (yield from clarity_signs(engine, task, phrasing))))
-    if is_nobodys(task, candidate):
-        clear *= _NOBODYS
-    if not has_speakers_verb(task.task, candidate):
-        clear *= _MODELS_VERB
-    return task.confidence * (1 - strictness * (1 - max(clear, DOUBT)))
+        return lenient
+    kept = probability(weighed(CLARITY, (yield from clarity_signs(engine, task, candidate, topic))))
+    return strictness * min(max(kept, least), task.confidence) + (1 - strictness) * lenient
+
+
+def is_no_work_for_later(wording: str, candidate: Candidate) -> bool:
+    on_the_spot = candidate.phrasing.words.on_the_spot
+    is_on_the_spot = on_the_spot.search(wording) or on_the_spot.search(own_wording(candidate) or "")
+    return bool(is_on_the_spot) or is_done_already(wording, candidate)
+
+
+def is_done_already(wording: str, candidate: Candidate) -> bool:
+    """Whether the model made "Answer the agent" of "I answered the agent"."""
+    verb = wording.partition(" ")[0].lower()
+    reports = candidate.phrasing.words.reported.matches(candidate.tidy)
+    return not candidate.directive and any(report["verb"].lower().startswith(verb) for report in reports)
 
 
 def is_pieced_together(task: Task, candidate: Candidate) -> bool:
     """Whether the model did more than say what "it" stands for, or shorten what an owner has taken on.
 
-    It then often takes the wrong thing from the talk around. On the 68 calls from which this rule was drawn, a quarter
-    of such tasks were worth keeping, and nearly three quarters of the others.
+    A small one then often takes the wrong thing from the talk around.
     """
     phrasing, own, wording = candidate.phrasing, own_wording(candidate) or "", " ".join(keys(task.task))
     if wording in " ".join(keys(own)):
@@ -67,25 +69,6 @@ def is_pieced_together(task: Task, candidate: Candidate) -> bool:
         return not task.owner
     pointer = phrasing.words.pointer.search(own)
     return not (pointer and wording.startswith(" ".join(keys(own[: pointer.start()]))))
-
-
-def is_nobodys(task: Task, candidate: Candidate) -> bool:
-    """Whether no one takes it on, is asked to or sets a day, as with most of what "we should" do."""
-    is_request = candidate.directive is not None and candidate.directive.is_listeners
-    return not (task.owner or task.due or is_request)
-
-
-def has_speakers_verb(wording: str, candidate: Candidate) -> bool:
-    """Whether its verb stands in what the sentence asks for, and not in a reason, a report or nowhere."""
-    verb, asked = wording.partition(" ")[0].lower(), keys(own_wording(candidate) or "")
-    return any(word == verb or (word.startswith(verb) and len(verb) >= _LEAST_STEM_LETTERS) for word in asked)
-
-
-def is_done_already(wording: str, candidate: Candidate) -> bool:
-    """Whether the model made "Answer the agent" of "I answered the agent"."""
-    verb = wording.partition(" ")[0].lower()
-    reports = candidate.phrasing.words.reported.matches(candidate.tidy)
-    return not candidate.directive and any(report["verb"].lower().startswith(verb) for report in reports)
 
 
 def is_a_list_line(task: Task, candidate: Candidate) -> bool:
@@ -102,14 +85,27 @@ def is_a_list_line(task: Task, candidate: Candidate) -> bool:
     return bool(phrasing.imperative(wording)) and stands_alone(wording, phrasing)
 
 
-def clarity_signs(engine: Engine, task: Task, phrasing: Phrasing) -> Steps[dict[str, float]]:
-    """The model's opinion of the wording, and its flaws."""
-    words = keys(task.task)
+def clarity_signs(engine: Engine, task: Task, candidate: Candidate, topic: str | None) -> Steps[dict[str, float]]:
+    """The model's opinion of the wording, and all else that tells whether a reader would keep the line."""
+    phrasing, directive, wording, words = candidate.phrasing, candidate.directive, task.task, keys(task.task)
     return {
-        MODEL: scale(engine, _IS_CLEAR.name).evidence((yield from _IS_CLEAR.margin(task.task))),
+        MODEL: scale(engine, _IS_CLEAR.name).evidence((yield from _IS_CLEAR.margin(wording))),
         "always": 1,
-        "demonstrative": bool(phrasing.words.demonstrative.search(task.task)),
-        "no_work": not phrasing.is_work(task.task),
-        "vague": sum(word in phrasing.words.vague for word in words[1:]) > _MOST_VAGUE_SHARE * len(words),
-        "no_detail": not (task.due or phrasing.details(task.task)),
+        "is_task": _log_odds(task.confidence),
+        "promise": bool(task.owner and directive and directive.is_speakers),
+        "request": bool(directive and directive.is_listeners),
+        "list_line": is_a_list_line(task, candidate),
+        "pieced_together": is_pieced_together(task, candidate),
+        "points": bool(phrasing.words.pointer.search(wording) or phrasing.words.demonstrative.search(wording)),
+        "persons": not phrasing.words.persons.isdisjoint(words),
+        "telling_words": math.log1p(len(telling_words(wording.partition(" ")[2], phrasing))),
+        "thin": is_thin(wording, phrasing),
+        "topic": topic is not None,
+        "long_line": max(len(words) / _SHORT_LINE_WORDS - 1, 0),
+        "long_sentence": math.log(len(candidate.text.split())),
+        "pause": "…" in candidate.text or "..." in candidate.text,
     }
+
+
+def _log_odds(chance: float) -> float:
+    return math.log(chance / (1 - chance))

@@ -11,9 +11,9 @@ from llmkit.core.engine.engine import Engine
 from llmkit.core.inputs.document import Document
 from llmkit.core.inputs.passage import clock
 from llmkit.core.jobs.job import Steps, gather
-from llmkit.core.jobs.tasks import dates, meeting
+from llmkit.core.jobs.tasks import dates, meeting, topics
 from llmkit.core.jobs.tasks.candidate import Candidate
-from llmkit.core.jobs.tasks.clarity import DOUBT, spoken_confidence
+from llmkit.core.jobs.tasks.clarity import DOUBT, is_no_work_for_later, spoken_confidence
 from llmkit.core.jobs.tasks.feedback import Feedback
 from llmkit.core.jobs.tasks.owners import Owners
 from llmkit.core.jobs.tasks.replies import Replies
@@ -23,6 +23,7 @@ from llmkit.core.jobs.tasks.wording import context, own_wording, stands_alone, w
 
 _CORRECTION_DISTANCE = 2
 _LONGEST_QUOTE = 400
+_TOPIC_CONFIDENCE, _OWNED_TOPIC_CONFIDENCE = 0.9, 0.75
 
 
 class Listing:
@@ -40,7 +41,7 @@ class Listing:
         self._engine, self._in_meeting = engine, in_meeting
         self._strictness = 1 - meeting.liveliness(found) if in_meeting and meeting.is_whole(found) else 0
         self._owners, self._replies = Owners(engine, found), Replies(found)
-        self._standing = Standing(in_meeting=in_meeting)
+        self._standing = Standing(in_meeting=in_meeting, doubts_echoes=self._strictness > 0)
 
     def tasks(self, confidences: Mapping[int, float]) -> Steps[list[Task]]:
         """`confidences` has the index of each sentence that holds a task."""
@@ -52,28 +53,40 @@ class Listing:
             if not candidate.marked and self._corrects(index):
                 continue
             if index in by_index:
-                for task in by_index[index]:
-                    self._standing.add(Entry(task, index, candidate.phrasing, candidate.marked == "open"))
+                for entry in by_index[index]:
+                    self._standing.add(entry)
             elif candidate.phrasing.calls_off(candidate.tidy):
                 self._standing.call_off(candidate.tidy, index, candidate.phrasing)
         return self._standing.tasks()
 
-    def _stated(self, index: int, confidence: float) -> Steps[list[Task]]:
+    def _stated(self, index: int, confidence: float) -> Steps[list[Entry]]:
         candidate = self._found[index]
         # A written sentence that is clear alone gains nothing from the lines above it, which may be on another topic.
         is_clear = not self._in_meeting and stands_alone(own_wording(candidate) or candidate.tidy, candidate.phrasing)
         items = yield from wordings(candidate, "" if is_clear else context(self._found, index), self._feedback)
         owner = yield from self._owners.owner(index)
-        tasks = []
+        entries = []
         for wording in items:
             if wording and not self._feedback.avoids(wording):
                 whole = f"{candidate.topic}: {wording}" if candidate.topic else wording
                 placed = self._placed(whole, self._first_quoted(wording, index), candidate.end)
                 task = replace(placed, owner=owner, confidence=confidence)
                 task = self._dated(task, index, items)
-                final = yield from self._confidence(task, index)
-                tasks.append(replace(task, confidence=round(final, 2)))
-        return tasks
+                topic = yield from self._topic(task, index)
+                final = yield from self._confidence(task, index, topic)
+                task = replace(task, task=_with_speakers_name(task, candidate), confidence=round(final, 2))
+                entries.append(Entry(task, index, candidate.phrasing, candidate.marked == "open", topic))
+        return entries
+
+    def _topic(self, task: Task, index: int) -> Steps[str | None]:
+        """Reading the talk takes the model some seconds, so it is done only for what is very likely a task."""
+        candidate = self._found[index]
+        least = _OWNED_TOPIC_CONFIDENCE if task.owner else _TOPIC_CONFIDENCE
+        if not self._strictness or not least <= task.confidence < 1 or not candidate.directive:
+            return None
+        if self._replies.is_refused(index) or is_no_work_for_later(task.task, candidate):
+            return None
+        return (yield from topics.topic(self._found, index, task.task))
 
     def _first_quoted(self, wording: str, index: int) -> Candidate:
         """The quote takes in the speaker's sentence before, if the wording has words from there."""
@@ -82,7 +95,7 @@ class Listing:
         is_near = before.passage is candidate.passage and candidate.end - before.start <= _LONGEST_QUOTE
         return before if self._in_meeting and is_near and borrowed & before.phrasing.content(before.tidy) else candidate
 
-    def _confidence(self, task: Task, index: int) -> Steps[float]:
+    def _confidence(self, task: Task, index: int, topic: str | None) -> Steps[float]:
         """A writer's bare "please sign it" is still a task, while a meeting is full of such remarks."""
         if task.confidence == 1:
             return 1
@@ -90,7 +103,7 @@ class Listing:
             return task.confidence * DOUBT
         if not self._in_meeting:
             return task.confidence
-        return (yield from spoken_confidence(self._engine, task, self._found[index], self._strictness))
+        return (yield from spoken_confidence(self._engine, task, self._found[index], topic, self._strictness))
 
     def _placed(self, wording: str, candidate: Candidate, end: int) -> Task:
         passage, start = candidate.passage, candidate.start
@@ -173,3 +186,11 @@ class Listing:
         # The task may be quoted from an earlier mention, which the correction does not adjoin.
         adjoins = longer.spans and task.spans and longer.spans[0][0] < task.spans[-1][1]
         return replace(task, quote=longer.quote, spans=longer.spans, at=longer.at) if adjoins else task
+
+
+def _with_speakers_name(task: Task, candidate: Candidate) -> str:
+    """In someone else's list, "Send me the file" does not say who is waiting for it."""
+    directive, found = candidate.directive, candidate.phrasing.words.to_speaker.search(task.task)
+    if not (found and task.speaker and directive) or directive.is_speakers or task.owner == task.speaker:
+        return task.task
+    return task.task[: found.start("me")] + task.speaker + task.task[found.end("me") :]

@@ -8,10 +8,13 @@ from functools import cached_property
 from llmkit.core.jobs.tasks.feedback import folded
 from llmkit.core.jobs.tasks.phrasing import Phrasing
 from llmkit.core.jobs.tasks.task import Task
+from llmkit.core.jobs.tasks.topics import with_topic
 
 # Only the latest tasks with each word are compared, which keeps the time linear in the length of the document.
 _MOST_COMPARED = 16
 _NEARBY_SENTENCES = 12
+_LEAST_ECHOED_WORDS = 3
+_ECHO_CONFIDENCE = 0.45
 
 
 @dataclass(eq=False)
@@ -21,6 +24,8 @@ class Entry:
     """The index of the last sentence that spoke of it."""
     phrasing: Phrasing
     is_marked: bool
+    topic: str | None = None
+    """What a meeting was discussing, where the task's own words say too little."""
     is_called_off: bool = False
 
     @cached_property
@@ -38,13 +43,15 @@ class Entry:
 
 
 class Standing:
-    def __init__(self, *, in_meeting: bool) -> None:
-        self._in_meeting = in_meeting
+    def __init__(self, *, in_meeting: bool, doubts_echoes: bool = False) -> None:
+        """With `doubts_echoes`, only the surer of two tasks that one speaker words much alike stays likely."""
+        self._in_meeting, self._doubts_echoes = in_meeting, doubts_echoes
         self._entries: list[Entry] = []
         self._by_word: dict[str, list[Entry]] = defaultdict(list)
 
     def tasks(self) -> list[Task]:
-        return [entry.task for entry in self._entries if not entry.is_called_off]
+        standing = [entry for entry in self._entries if not entry.is_called_off]
+        return [replace(entry.task, task=with_topic(entry.task.task, entry.topic)) for entry in standing]
 
     def latest(self, since: int) -> list[Entry]:
         """The tasks of the last sentence that had any, unless it came before position `since` or is marked."""
@@ -55,9 +62,15 @@ class Standing:
     def add(self, new: Entry) -> None:
         words = new.subject or {folded(new.task.task)}
         if old := next((old for old in self._with_any(words) if self._is_repetition(old, new)), None):
+            if new.task.confidence > old.task.confidence:
+                old.topic = new.topic
             old.task, old.position = _joined(old.task, new.task), new.position
             old.is_marked = old.is_marked or new.is_marked
             return
+        for old in self._with_any(words) if self._doubts_echoes else ():
+            if _is_echo(old, new):
+                weaker = min(new, old, key=lambda entry: entry.task.confidence)
+                weaker.task = replace(weaker.task, confidence=min(weaker.task.confidence, _ECHO_CONFIDENCE))
         self._entries.append(new)
         for word in words:
             self._by_word[word].append(new)
@@ -89,6 +102,9 @@ class Standing:
             and (first.due_date or folded(first.due)) != (second.due_date or folded(second.due))
         ):
             return False
+        is_near = self._in_meeting and new.position - old.position <= _NEARBY_SENTENCES
+        if not is_near and _differ_in_topic(old, new):
+            return False
         if folded(first.task) == folded(second.task):
             return True
         if (old.is_marked and new.is_marked) or old.position == new.position:
@@ -98,9 +114,28 @@ class Standing:
         if old.details - new.details and new.details - old.details:
             return False
         shared, fewer = len(old.subject & new.subject), min(len(old.subject), len(new.subject))
-        if self._in_meeting and new.position - old.position <= _NEARBY_SENTENCES:
+        if is_near:
             return shared >= 2 and 3 * shared >= 2 * fewer
         return shared == fewer and shared >= 2
+
+
+def _differ_in_topic(old: Entry, new: Entry) -> bool:
+    """In one call, "Merge the PR" may be said of several PRs."""
+    if not (old.topic and new.topic):
+        return False
+    return old.phrasing.subject(old.topic).isdisjoint(new.phrasing.subject(new.topic))
+
+
+def _is_echo(old: Entry, new: Entry) -> bool:
+    """Whether it is probably the same work in other words. Joining two on so little could lose a task."""
+    first, second = old.task, new.task
+    if old.is_marked or new.is_marked or old.position == new.position or first.speaker != second.speaker:
+        return False
+    if first.owner and second.owner and first.owner != second.owner:
+        return False
+    these, those = (entry.subject | entry.phrasing.subject(entry.topic or "") for entry in (old, new))
+    shared = len(these & those)
+    return shared >= _LEAST_ECHOED_WORDS and 2 * shared >= min(len(these), len(those))
 
 
 def _joined(first: Task, second: Task) -> Task:

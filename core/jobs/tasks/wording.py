@@ -24,13 +24,15 @@ _CONTEXT_SENTENCES = 8
 _WORDING_TOKENS = 40
 
 
-def context(found: Sequence[Candidate], index: int) -> str:
+def context(
+    found: Sequence[Candidate], index: int, most_words: int = _CONTEXT_WORDS, most_sentences: int = _CONTEXT_SENTENCES
+) -> str:
     """The words just before a sentence, without the short remarks with which listeners only agree."""
     words: list[str] = []
-    for earlier in reversed(found[max(0, index - _CONTEXT_SENTENCES) : index]):
-        if len(words) < _CONTEXT_WORDS and earlier.phrasing.subject(earlier.tidy):
+    for earlier in reversed(found[max(0, index - most_sentences) : index]):
+        if len(words) < most_words and earlier.phrasing.subject(earlier.tidy):
             words[:0] = earlier.tidy.split()
-    return " ".join(words[-_CONTEXT_WORDS:])
+    return " ".join(words[-most_words:])
 
 
 def stands_alone(wording: str, phrasing: Phrasing) -> bool:
@@ -46,8 +48,13 @@ def stands_alone(wording: str, phrasing: Phrasing) -> bool:
         return False
     if pointer:  # The pointer's own verb does not say what it means: "update the list to reflect that".
         after_verb = after_verb.rstrip().rpartition(" ")[0]
-    telling = phrasing.subject(" ".join(key for key in keys(after_verb) if key not in phrasing.words.generic))
-    return len(telling) >= (2 if phrasing.words.demonstrative.search(after_verb) else 1)
+    return len(telling_words(after_verb, phrasing)) >= (2 if phrasing.words.demonstrative.search(after_verb) else 1)
+
+
+def telling_words(text: str, phrasing: Phrasing) -> set[str]:
+    """The stems that say what it is about: not a date, and not a word such as "draft" that fits any work."""
+    words = keys(dates.without_due(text, phrasing.language))
+    return phrasing.subject(" ".join(word for word in words if word not in phrasing.words.generic))
 
 
 def wordings(candidate: Candidate, before: str, feedback: Feedback) -> Steps[list[str]]:

@@ -1,9 +1,10 @@
-"""Fits the weights that judge a spoken task's wording, and writes them to core/jobs/tasks/clarity.toml.
+"""Fits the weights that tell whether a reader keeps a spoken task as worded, and writes core/jobs/tasks/clarity.toml.
 
-    python tests/checks/task_weights/fit_clarity.py ZOOM_FOLDER [MODEL]
+    python tests/checks/task_weights/fit_clarity.py FOLDER [MODEL]
 
-The labelled tasks of the Zoom calls are worded again. wordings.jsonl has the checksum of each wording, by whether a
-language model found it clear. A wording that has changed since has no label, and is left out.
+FOLDER has checkouts of the repositories that wordings.jsonl names, each under OWNER/NAME as on GitHub. That file has a
+checksum for each line that `extract-tasks` considered in a call, by what a language model made of it with the talk
+around it: `kept`, `misleading` or otherwise `dropped`. A line that has changed since has no label, and is left out.
 """
 
 import json
@@ -12,53 +13,70 @@ import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
-import corpora
 import numpy as np
-from fit import overlaps
-from fitting import regression
+from fitting import regression, run_cached
 
-from llmkit import Engine
-from llmkit.core.jobs.job import run_steps
-from llmkit.core.jobs.tasks import clarity, judge, listing, weighing
-from llmkit.core.jobs.tasks.candidates import candidates
-from llmkit.core.jobs.tasks.feedback import Feedback
+from llmkit import Engine, ExtractTasks, read_document
+from llmkit.core.jobs.tasks import clarity, listing, topics, weighing
+
+# A line that names the wrong thing does more harm than one that is only vague or idle.
+COUNTS = {"kept": 1, "dropped": 1, "misleading": 2}
+FOLDS = 10
 
 
 @dataclass
 class Row:
     signs: dict
     is_task: bool
-    count: int = 1
+    count: int
 
 
-def rows(engine, meeting, labels):
-    found, result = list(candidates(meeting.document.passages)), []
+def checksum(task, topic):
+    return zlib.crc32(f"{task.at} {topics.with_topic(task.task, topic)}".encode())
 
-    def recording(engine, task, candidate, strictness):
-        checksum = zlib.crc32(task.task.encode())
-        if checksum in labels["clear"] + labels["unclear"]:
-            signs = yield from clarity.clarity_signs(engine, task, candidate.phrasing)
-            result.append(Row(signs, checksum in labels["clear"]))
+
+def rows(engine, document, labels):
+    result = []
+
+    def recording(engine, task, candidate, topic, strictness):
+        label = next((name for name in COUNTS if checksum(task, topic) in labels[name]), None)
+        if label and not clarity.is_no_work_for_later(task.task, candidate):
+            signs = yield from clarity.clarity_signs(engine, task, candidate, topic)
+            result.append(Row(signs, label == "kept", COUNTS[label]))
         return task.confidence
 
     listing.spoken_confidence = recording
-    spans = [span for action in meeting.actions for span in action]
-    tasks = {index: 0.9 for index, each in enumerate(found) if overlaps(each, spans) and not judge.is_ruled_out(each)}
-    taking = listing.Listing(engine, meeting.document, found, Feedback.parse(""), None, in_meeting=True)
-    run_steps(engine, taking.tasks(tasks))
+    run_cached(engine, ExtractTasks().steps(engine, document))
     return result
 
 
-def main(zoom, model="smollm2-1.7b"):
-    lines = Path(__file__).with_name("wordings.jsonl").read_text().splitlines()
-    labels = {row["meeting"]: row for row in map(json.loads, lines)}
-    meetings = [each for each in [*corpora.zoom(zoom), *corpora.zoom_in_part(zoom)] if each.name in labels]
+def features(found):
+    return np.array([list(row.signs.values()) for row in found], float)
+
+
+def fitted(calls):
+    found = [row for call in calls for row in call]
+    return regression(features(found), found, penalty=2)
+
+
+def listed_in_cross_validation(calls):
+    for fold in range(FOLDS):
+        weights = fitted([call for number, call in enumerate(calls) if number % FOLDS != fold])
+        held_out = [row for call in calls[fold::FOLDS] for row in call]
+        yield from (row for row, log_odds in zip(held_out, features(held_out) @ weights, strict=True) if log_odds >= 0)
+
+
+def main(folder, model="smollm2-1.7b"):
+    labelled = map(json.loads, Path(__file__).with_name("wordings.jsonl").read_text().splitlines())
     with Engine(model) as engine:
-        found = [row for meeting in meetings for row in rows(engine, meeting, labels[meeting.name])]
-    weights = regression(np.array([list(row.signs.values()) for row in found], float), found, penalty=1)
-    print(f"{len(found)} wordings, of which {sum(row.is_task for row in found)} are clear")
-    heading = "# What each sign adds to the log-odds of a clear wording. Written by task_weights/fit_clarity.py."
-    table = [f"{name} = {weight:.2f}" for name, weight in zip(found[0].signs, weights, strict=True)]
+        calls = [rows(engine, read_document(Path(folder, labels["meeting"])), labels) for labels in labelled]
+    found, listed = [row for call in calls for row in call], list(listed_in_cross_validation(calls))
+    print(f"{len(found)} lines of {len(calls)} calls, of which {sum(row.is_task for row in found)} are kept")
+    print(f"cross-validation lists {len(listed)}, of which {sum(row.is_task for row in listed)} are kept")
+    heading = (
+        "# What each sign adds to the log-odds that a reader keeps a line. Written by task_weights/fit_clarity.py."
+    )
+    table = [f"{name} = {weight:.2f}" for name, weight in zip(found[0].signs, fitted(calls), strict=True)]
     weighing.CLARITY_FILE.write_text("\n".join([heading, *table]) + "\n")
 
 

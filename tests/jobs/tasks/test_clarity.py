@@ -2,13 +2,7 @@ import pytest
 
 from llmkit import Document, Task
 from llmkit.core.jobs.tasks.candidates import candidates
-from llmkit.core.jobs.tasks.clarity import (
-    has_speakers_verb,
-    is_a_list_line,
-    is_done_already,
-    is_nobodys,
-    is_pieced_together,
-)
+from llmkit.core.jobs.tasks.clarity import is_a_list_line, is_done_already, is_pieced_together
 
 
 @pytest.mark.parametrize(
@@ -23,34 +17,6 @@ from llmkit.core.jobs.tasks.clarity import (
 def test_a_report_is_not_turned_into_an_order(said, wording, expected):
     *_, candidate = candidates(Document(said).passages)
     assert is_done_already(wording, candidate) == expected
-
-
-@pytest.mark.parametrize(
-    ("said", "fields", "expected"),
-    [
-        ("We should repaint the shed.", {}, True),
-        ("We should repaint the shed by Friday.", {"due": "by Friday"}, False),
-        ("I'll repaint the shed.", {"owner": "Ilse"}, False),
-        ("Could someone repaint the shed?", {}, False),
-    ],
-)
-def test_a_task_is_nobodys_without_an_owner_a_day_or_a_request(said, fields, expected):
-    (candidate,) = candidates(Document(said).passages)
-    assert is_nobodys(Task("Repaint the shed", said, **fields), candidate) == expected
-
-
-@pytest.mark.parametrize(
-    ("said", "wording", "expected"),
-    [
-        ("I'll take a look at both quotes and sign one.", "Sign one of the quotes", True),
-        ("Please make sure that the gate is locked.", "Lock the gate", True),
-        ("I painted the shed, and I'll do that for the fence too.", "Paint the shed", False),
-        ("The hall is ours once we get the key.", "Get the key", False),
-    ],
-)
-def test_a_verb_is_the_speakers_only_if_they_ask_for_it(said, wording, expected):
-    *_, candidate = candidates(Document(said).passages)
-    assert has_speakers_verb(wording, candidate) == expected
 
 
 @pytest.mark.parametrize(

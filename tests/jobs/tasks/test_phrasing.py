@@ -100,6 +100,17 @@ def test_what_is_only_received_or_is_taken_back_asks_nothing(text, expected):
         ("Add that to the budget", False),
         ("Find a co-host for the podcast", False),
         ("Book two breakout rooms", False),
+        ("Raise your hand if you agree", True),
+        ("Raise the rent by a tenth", False),
+        ("Hand over to Mei for the accounts", True),
+        ("Hand over the keys to Mei", False),
+        ("Give a quick update on the pond", True),
+        ("Give a quick update on the pond next week", False),
+        ("Remind everyone of the code of conduct", True),
+        ("Remind everyone to pay their dues", False),
+        ("Finish by Friday the wall of the shed", False),
+        ("Start with the accounts", True),
+        ("Continue with the survey of the members", False),
     ],
 )
 def test_running_the_call_is_over_with_the_call(wording, expected):

@@ -1,0 +1,54 @@
+"""Naming what a meeting was discussing when someone said "I'll merge the PR", which tells a later reader too little."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from llmkit.core.jobs.few_shot import FewShot
+from llmkit.core.jobs.job import Steps
+from llmkit.core.jobs.tasks.candidate import Candidate
+from llmkit.core.jobs.tasks.phrasing import Phrasing
+from llmkit.core.jobs.tasks.wording import context, telling_words
+from llmkit.core.language.spelling import keys
+from llmkit.core.request import Completion
+from llmkit.core.sampling import Sampling
+
+_MOST_THIN_WORDS = 2
+_CONTEXT_WORDS, _CONTEXT_SENTENCES = 180, 40
+_TOPIC_TOKENS = 16
+
+
+def is_thin(wording: str, phrasing: Phrasing) -> bool:
+    """Whether it points at something, or has so few telling words that it could be about many things."""
+    after_verb = wording.partition(" ")[2]
+    points = phrasing.words.pointer.search(after_verb) or phrasing.words.demonstrative.search(after_verb)
+    return bool(points) or len(telling_words(after_verb, phrasing)) <= _MOST_THIN_WORDS
+
+
+def topic(found: Sequence[Candidate], index: int, wording: str) -> Steps[str | None]:
+    """What the talk before the sentence is about, if the wording is thin and the model says so in that talk's words."""
+    candidate = found[index]
+    if candidate.phrasing.is_borrowed or not is_thin(wording, candidate.phrasing):
+        return None
+    before = context(found, index, _CONTEXT_WORDS, _CONTEXT_SENTENCES)
+    sampling = Sampling(max_tokens=_TOPIC_TOKENS, stop=["\n"])
+    request = FewShot.load("task_topic").request(f"{before} [{candidate.tidy}]", sampling=sampling)
+    # After an article a small model names a thing. Without one it often just repeats the task.
+    replies: list[Completion] = yield [replace(request, reply_start=f"{request.reply_start} the")]
+    if replies[0].finish_reason not in ("stop", "eos"):
+        return None
+    return checked(replies[0].text, wording, f"{before} {candidate.tidy}", candidate.phrasing)
+
+
+def checked(reply: str, wording: str, talk: str, phrasing: Phrasing) -> str | None:
+    """The reply, if it invents, repeats and denies nothing, and mostly says what the wording does not."""
+    named = phrasing.words.before_topic.removed_from(reply.strip(" ."))
+    words = [stem for key in keys(named) for stem in phrasing.content(key)]
+    if len(set(words)) < len(words) or phrasing.negations(named) or not set(words) <= phrasing.content(talk):
+        return None
+    telling = telling_words(named, phrasing)
+    return named if 2 * len(telling - phrasing.content(wording)) > len(telling) else None
+
+
+def with_topic(wording: str, named: str | None) -> str:
+    """In brackets, so that a reader can tell the speaker's task from the model's pointer to its subject."""
+    return f"{wording} (re: {named})" if named else wording
