@@ -40,7 +40,9 @@ def spoken_confidence(
         lenient = max(probability(_log_odds(task.confidence) - _ROUGH), least)
     if not strictness:
         return lenient
-    kept = probability(weighed(CLARITY, (yield from clarity_signs(engine, task, candidate, topic))))
+    kept = least
+    if not is_pieced_together(task, candidate):
+        kept = probability(weighed(CLARITY, (yield from clarity_signs(engine, task, candidate, topic))))
     return strictness * min(max(kept, least), task.confidence) + (1 - strictness) * lenient
 
 
@@ -60,7 +62,7 @@ def is_done_already(wording: str, candidate: Candidate) -> bool:
 def is_pieced_together(task: Task, candidate: Candidate) -> bool:
     """Whether the model did more than say what "it" stands for, or shorten what an owner has taken on.
 
-    A small one then often takes the wrong thing from the talk around.
+    A small one then often takes the wrong thing from the talk around, in a line that reads well all the same.
     """
     phrasing, own, wording = candidate.phrasing, own_wording(candidate) or "", " ".join(keys(task.task))
     if wording in " ".join(keys(own)):
@@ -95,7 +97,6 @@ def clarity_signs(engine: Engine, task: Task, candidate: Candidate, topic: str |
         "promise": bool(task.owner and directive and directive.is_speakers),
         "request": bool(directive and directive.is_listeners),
         "list_line": is_a_list_line(task, candidate),
-        "pieced_together": is_pieced_together(task, candidate),
         "points": bool(phrasing.words.pointer.search(wording) or phrasing.words.demonstrative.search(wording)),
         "persons": not phrasing.words.persons.isdisjoint(words),
         "telling_words": math.log1p(len(telling_words(wording.partition(" ")[2], phrasing))),

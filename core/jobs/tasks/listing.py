@@ -13,7 +13,7 @@ from llmkit.core.inputs.passage import clock
 from llmkit.core.jobs.job import Steps, gather
 from llmkit.core.jobs.tasks import dates, meeting, topics
 from llmkit.core.jobs.tasks.candidate import Candidate
-from llmkit.core.jobs.tasks.clarity import DOUBT, is_no_work_for_later, spoken_confidence
+from llmkit.core.jobs.tasks.clarity import DOUBT, is_no_work_for_later, is_pieced_together, spoken_confidence
 from llmkit.core.jobs.tasks.feedback import Feedback
 from llmkit.core.jobs.tasks.owners import Owners
 from llmkit.core.jobs.tasks.replies import Replies
@@ -85,6 +85,8 @@ class Listing:
         if not self._strictness or not least <= task.confidence < 1 or not candidate.directive:
             return None
         if self._replies.is_refused(index) or is_no_work_for_later(task.task, candidate):
+            return None
+        if is_pieced_together(task, candidate):  # A topic would be a second guess on top of the first.
             return None
         return (yield from topics.topic(self._found, index, task.task))
 

@@ -1,5 +1,6 @@
 """Naming what a meeting was discussing when someone said "I'll merge the PR", which tells a later reader too little."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -42,11 +43,18 @@ def topic(found: Sequence[Candidate], index: int, wording: str) -> Steps[str | N
 def checked(reply: str, wording: str, talk: str, phrasing: Phrasing) -> str | None:
     """The reply, if it invents, repeats and denies nothing, and mostly says what the wording does not."""
     named = phrasing.words.before_topic.removed_from(reply.strip(" ."))
-    words = [stem for key in keys(named) for stem in phrasing.content(key)]
-    if len(set(words)) < len(words) or phrasing.negations(named) or not set(words) <= phrasing.content(talk):
+    words, said = _stem_counts(named, phrasing), _stem_counts(talk, phrasing)
+    if phrasing.negations(named) or any(count > 1 or word not in said for word, count in words.items()):
         return None
     telling = telling_words(named, phrasing)
-    return named if 2 * len(telling - phrasing.content(wording)) > len(telling) else None
+    new = telling - phrasing.content(wording)
+    # People keep naming what they discuss. A word that is said once is more often an aside, or was misheard.
+    recurring = [word for word in new if said[word] > 1]
+    return named if 2 * len(new) > len(telling) and 2 * len(recurring) >= len(new) else None
+
+
+def _stem_counts(text: str, phrasing: Phrasing) -> Counter[str]:
+    return Counter(stem for key in keys(text) for stem in phrasing.content(key))
 
 
 def with_topic(wording: str, named: str | None) -> str:

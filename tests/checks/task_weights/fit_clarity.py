@@ -40,7 +40,8 @@ def rows(engine, document, labels):
 
     def recording(engine, task, candidate, topic, strictness):
         label = next((name for name in COUNTS if checksum(task, topic) in labels[name]), None)
-        if label and not clarity.is_no_work_for_later(task.task, candidate):
+        is_doubted = clarity.is_no_work_for_later(task.task, candidate) or clarity.is_pieced_together(task, candidate)
+        if label and not is_doubted:
             signs = yield from clarity.clarity_signs(engine, task, candidate, topic)
             result.append(Row(signs, label == "kept", COUNTS[label]))
         return task.confidence

@@ -4,7 +4,7 @@ from llmkit.core.jobs.tasks.phrasing import Phrasing
 from llmkit.core.jobs.tasks.topics import checked, is_thin
 
 ENGLISH = Phrasing.of("the")
-TALK = "The water tank by the gate leaks, and the plumber has sent a quote for the tank. I'll sign the quote."
+TALK = "The water tank by the gate leaks, and the plumber has a quote for a new water tank. I'll sign the quote."
 
 
 @pytest.mark.parametrize(
@@ -29,9 +29,10 @@ def test_a_wording_is_thin_if_it_could_be_about_many_things(wording, expected):
         (" tank for the water tank", None),
         (" quote from the plumber", None),
         (" water tank that does not leak", None),
+        (" plumber by the gate", None),
         ("", None),
     ],
-    ids=["sound", "empty opening", "invented", "stuck", "little new", "negated", "empty"],
+    ids=["sound", "empty opening", "invented", "stuck", "little new", "negated", "an aside", "empty"],
 )
 def test_a_topic_is_in_the_talks_own_words_and_adds_to_the_task(reply, expected):
     assert checked(reply, "Sign the quote", TALK, ENGLISH) == expected
