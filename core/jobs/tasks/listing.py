@@ -75,7 +75,9 @@ class Listing:
                 topic = yield from self._topic(task, index)
                 final = yield from self._confidence(task, index, topic)
                 task = replace(task, task=_with_speakers_name(task, candidate), confidence=round(final, 2))
-                entries.append(Entry(task, index, candidate.phrasing, candidate.marked == "open", topic))
+                # A user who wants a line gone copies it as it was listed.
+                if not self._feedback.avoids(topics.with_topic(task.task, topic)):
+                    entries.append(Entry(task, index, candidate.phrasing, candidate.marked == "open", topic))
         return entries
 
     def _topic(self, task: Task, index: int) -> Steps[str | None]:
@@ -194,5 +196,7 @@ def _with_speakers_name(task: Task, candidate: Candidate) -> str:
     """In someone else's list, "Send me the file" does not say who is waiting for it."""
     directive, found = candidate.directive, candidate.phrasing.words.to_speaker.search(task.task)
     if not (found and task.speaker and directive) or directive.is_speakers or task.owner == task.speaker:
+        return task.task
+    if task.confidence == 1:  # What the text marks, or the user has worded, stays as it is.
         return task.task
     return task.task[: found.start("me")] + task.speaker + task.task[found.end("me") :]

@@ -130,6 +130,7 @@ Raj: That is fair for the water tank. I'll send an email after the call.
     (task,) = tasks(able_engine, reports + talk, unsure=True)
     assert task.task.startswith("Send an email") and "water tank" in task.task
     assert task.owner == "Raj" and task.quote in talk
+    assert not tasks(able_engine, reports + talk, unsure=True, feedback=f"- {task.task}")
 
 
 @pytest.mark.parametrize(
