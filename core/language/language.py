@@ -301,7 +301,6 @@ class Tasks(Section):
     reported: Pattern = NO_PATTERN
     persons: Words = NO_WORDS
     no_outcome: Pattern = NO_PATTERN
-    before_topic: Pattern = NO_PATTERN
     to_speaker: Pattern = NO_PATTERN
     on_the_spot: Pattern = NO_PATTERN
     next_task: Pattern = NO_PATTERN

@@ -7,7 +7,6 @@ from llmkit.core.jobs.job import Steps
 from llmkit.core.jobs.tasks.candidate import Candidate
 from llmkit.core.jobs.tasks.question import Question, scale
 from llmkit.core.jobs.tasks.task import Task
-from llmkit.core.jobs.tasks.topics import is_thin
 from llmkit.core.jobs.tasks.weighing import CLARITY, MODEL, probability, weighed
 from llmkit.core.jobs.tasks.wording import own_wording, stands_alone, telling_words
 from llmkit.core.language.spelling import keys
@@ -21,9 +20,7 @@ _SHORT_LINE_WORDS = 14
 _ROUGH = 0.8  # The log-odds that rough wording costs in lively talk.
 
 
-def spoken_confidence(
-    engine: Engine, task: Task, candidate: Candidate, topic: str | None, strictness: float
-) -> Steps[float]:
+def spoken_confidence(engine: Engine, task: Task, candidate: Candidate, strictness: float) -> Steps[float]:
     """The task's confidence, lowered as far as its wording would leave a reader guessing.
 
     `strictness` is from 0 to 1. It is low in lively talk, where most real assignments are roughly worded too. At 1, the
@@ -33,7 +30,7 @@ def spoken_confidence(
     phrasing, least = candidate.phrasing, task.confidence * DOUBT
     if phrasing.is_borrowed:
         return task.confidence
-    if is_no_work_for_later(task.task, candidate) or not (topic or phrasing.subject(task.task.partition(" ")[2])):
+    if is_no_work_for_later(task.task, candidate) or not phrasing.subject(task.task.partition(" ")[2]):
         return least
     lenient = task.confidence
     if not is_a_list_line(task, candidate):
@@ -42,7 +39,7 @@ def spoken_confidence(
         return lenient
     kept = least
     if not is_pieced_together(task, candidate):
-        kept = probability(weighed(CLARITY, (yield from clarity_signs(engine, task, candidate, topic))))
+        kept = probability(weighed(CLARITY, (yield from clarity_signs(engine, task, candidate))))
     return strictness * min(max(kept, least), task.confidence) + (1 - strictness) * lenient
 
 
@@ -87,7 +84,7 @@ def is_a_list_line(task: Task, candidate: Candidate) -> bool:
     return bool(phrasing.imperative(wording)) and stands_alone(wording, phrasing)
 
 
-def clarity_signs(engine: Engine, task: Task, candidate: Candidate, topic: str | None) -> Steps[dict[str, float]]:
+def clarity_signs(engine: Engine, task: Task, candidate: Candidate) -> Steps[dict[str, float]]:
     """The model's opinion of the wording, and all else that tells whether a reader would keep the line."""
     phrasing, directive, wording, words = candidate.phrasing, candidate.directive, task.task, keys(task.task)
     return {
@@ -100,8 +97,6 @@ def clarity_signs(engine: Engine, task: Task, candidate: Candidate, topic: str |
         "points": bool(phrasing.words.pointer.search(wording) or phrasing.words.demonstrative.search(wording)),
         "persons": not phrasing.words.persons.isdisjoint(words),
         "telling_words": math.log1p(len(telling_words(wording.partition(" ")[2], phrasing))),
-        "thin": is_thin(wording, phrasing),
-        "topic": topic is not None,
         "long_line": max(len(words) / _SHORT_LINE_WORDS - 1, 0),
         "long_sentence": math.log(len(candidate.text.split())),
         "pause": "…" in candidate.text or "..." in candidate.text,

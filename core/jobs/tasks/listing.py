@@ -11,9 +11,9 @@ from llmkit.core.engine.engine import Engine
 from llmkit.core.inputs.document import Document
 from llmkit.core.inputs.passage import clock
 from llmkit.core.jobs.job import Steps, gather
-from llmkit.core.jobs.tasks import dates, meeting, topics
+from llmkit.core.jobs.tasks import dates, meeting
 from llmkit.core.jobs.tasks.candidate import Candidate
-from llmkit.core.jobs.tasks.clarity import DOUBT, is_no_work_for_later, is_pieced_together, spoken_confidence
+from llmkit.core.jobs.tasks.clarity import DOUBT, spoken_confidence
 from llmkit.core.jobs.tasks.feedback import Feedback
 from llmkit.core.jobs.tasks.owners import Owners
 from llmkit.core.jobs.tasks.replies import Replies
@@ -23,7 +23,6 @@ from llmkit.core.jobs.tasks.wording import context, own_wording, stands_alone, w
 
 _CORRECTION_DISTANCE = 2
 _LONGEST_QUOTE = 400
-_TOPIC_CONFIDENCE, _OWNED_TOPIC_CONFIDENCE = 0.9, 0.75
 
 
 class Listing:
@@ -72,25 +71,12 @@ class Listing:
                 placed = self._placed(whole, self._first_quoted(wording, index), candidate.end)
                 task = replace(placed, owner=owner, confidence=confidence)
                 task = self._dated(task, index, items)
-                topic = yield from self._topic(task, index)
-                final = yield from self._confidence(task, index, topic)
+                final = yield from self._confidence(task, index)
                 task = replace(task, task=_with_speakers_name(task, candidate), confidence=round(final, 2))
                 # A user who wants a line gone copies it as it was listed.
-                if not self._feedback.avoids(topics.with_topic(task.task, topic)):
-                    entries.append(Entry(task, index, candidate.phrasing, candidate.marked == "open", topic))
+                if not self._feedback.avoids(task.task):
+                    entries.append(Entry(task, index, candidate.phrasing, candidate.marked == "open"))
         return entries
-
-    def _topic(self, task: Task, index: int) -> Steps[str | None]:
-        """Reading the talk takes the model some seconds, so it is done only for what is very likely a task."""
-        candidate = self._found[index]
-        least = _OWNED_TOPIC_CONFIDENCE if task.owner else _TOPIC_CONFIDENCE
-        if not self._strictness or not least <= task.confidence < 1 or not candidate.directive:
-            return None
-        if self._replies.is_refused(index) or is_no_work_for_later(task.task, candidate):
-            return None
-        if is_pieced_together(task, candidate):  # A topic would be a second guess on top of the first.
-            return None
-        return (yield from topics.topic(self._found, index, task.task))
 
     def _first_quoted(self, wording: str, index: int) -> Candidate:
         """The quote takes in the speaker's sentence before, if the wording has words from there."""
@@ -99,7 +85,7 @@ class Listing:
         is_near = before.passage is candidate.passage and candidate.end - before.start <= _LONGEST_QUOTE
         return before if self._in_meeting and is_near and borrowed & before.phrasing.content(before.tidy) else candidate
 
-    def _confidence(self, task: Task, index: int, topic: str | None) -> Steps[float]:
+    def _confidence(self, task: Task, index: int) -> Steps[float]:
         """A writer's bare "please sign it" is still a task, while a meeting is full of such remarks."""
         if task.confidence == 1:
             return 1
@@ -107,7 +93,7 @@ class Listing:
             return task.confidence * DOUBT
         if not self._in_meeting:
             return task.confidence
-        return (yield from spoken_confidence(self._engine, task, self._found[index], topic, self._strictness))
+        return (yield from spoken_confidence(self._engine, task, self._found[index], self._strictness))
 
     def _placed(self, wording: str, candidate: Candidate, end: int) -> Task:
         passage, start = candidate.passage, candidate.start

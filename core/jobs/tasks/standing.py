@@ -8,7 +8,6 @@ from functools import cached_property
 from llmkit.core.jobs.tasks.feedback import folded
 from llmkit.core.jobs.tasks.phrasing import Phrasing
 from llmkit.core.jobs.tasks.task import Task
-from llmkit.core.jobs.tasks.topics import with_topic
 
 # Only the latest tasks with each word are compared, which keeps the time linear in the length of the document.
 _MOST_COMPARED = 16
@@ -24,8 +23,6 @@ class Entry:
     """The index of the last sentence that spoke of it."""
     phrasing: Phrasing
     is_marked: bool
-    topic: str | None = None
-    """What a meeting was discussing, where the task's own words say too little."""
     is_called_off: bool = False
 
     @cached_property
@@ -50,8 +47,7 @@ class Standing:
         self._by_word: dict[str, list[Entry]] = defaultdict(list)
 
     def tasks(self) -> list[Task]:
-        standing = [entry for entry in self._entries if not entry.is_called_off]
-        return [replace(entry.task, task=with_topic(entry.task.task, entry.topic)) for entry in standing]
+        return [entry.task for entry in self._entries if not entry.is_called_off]
 
     def latest(self, since: int) -> list[Entry]:
         """The tasks of the last sentence that had any, unless it came before position `since` or is marked."""
@@ -62,8 +58,6 @@ class Standing:
     def add(self, new: Entry) -> None:
         words = new.subject or {folded(new.task.task)}
         if old := next((old for old in self._with_any(words) if self._is_repetition(old, new)), None):
-            if new.task.confidence > old.task.confidence:
-                old.topic = new.topic
             old.task, old.position = _joined(old.task, new.task), new.position
             old.is_marked = old.is_marked or new.is_marked
             return
@@ -102,9 +96,6 @@ class Standing:
             and (first.due_date or folded(first.due)) != (second.due_date or folded(second.due))
         ):
             return False
-        is_near = self._in_meeting and new.position - old.position <= _NEARBY_SENTENCES
-        if not is_near and _differ_in_topic(old, new):
-            return False
         if folded(first.task) == folded(second.task):
             return True
         if (old.is_marked and new.is_marked) or old.position == new.position:
@@ -114,16 +105,9 @@ class Standing:
         if old.details - new.details and new.details - old.details:
             return False
         shared, fewer = len(old.subject & new.subject), min(len(old.subject), len(new.subject))
-        if is_near:
+        if self._in_meeting and new.position - old.position <= _NEARBY_SENTENCES:
             return shared >= 2 and 3 * shared >= 2 * fewer
         return shared == fewer and shared >= 2
-
-
-def _differ_in_topic(old: Entry, new: Entry) -> bool:
-    """In one call, "Merge the PR" may be said of several PRs."""
-    if not (old.topic and new.topic):
-        return False
-    return old.phrasing.subject(old.topic).isdisjoint(new.phrasing.subject(new.topic))
 
 
 def _is_echo(old: Entry, new: Entry) -> bool:
@@ -133,9 +117,8 @@ def _is_echo(old: Entry, new: Entry) -> bool:
         return False
     if first.owner and second.owner and first.owner != second.owner:
         return False
-    these, those = (entry.subject | entry.phrasing.subject(entry.topic or "") for entry in (old, new))
-    shared = len(these & those)
-    return shared >= _LEAST_ECHOED_WORDS and 2 * shared >= min(len(these), len(those))
+    shared, fewer = len(old.subject & new.subject), min(len(old.subject), len(new.subject))
+    return shared >= _LEAST_ECHOED_WORDS and 2 * shared >= fewer
 
 
 def _joined(first: Task, second: Task) -> Task:

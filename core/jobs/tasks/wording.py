@@ -24,15 +24,13 @@ _CONTEXT_SENTENCES = 8
 _WORDING_TOKENS = 40
 
 
-def context(
-    found: Sequence[Candidate], index: int, most_words: int = _CONTEXT_WORDS, most_sentences: int = _CONTEXT_SENTENCES
-) -> str:
+def context(found: Sequence[Candidate], index: int) -> str:
     """The words just before a sentence, without the short remarks with which listeners only agree."""
     words: list[str] = []
-    for earlier in reversed(found[max(0, index - most_sentences) : index]):
-        if len(words) < most_words and earlier.phrasing.subject(earlier.tidy):
+    for earlier in reversed(found[max(0, index - _CONTEXT_SENTENCES) : index]):
+        if len(words) < _CONTEXT_WORDS and earlier.phrasing.subject(earlier.tidy):
             words[:0] = earlier.tidy.split()
-    return " ".join(words[-most_words:])
+    return " ".join(words[-_CONTEXT_WORDS:])
 
 
 def stands_alone(wording: str, phrasing: Phrasing) -> bool:

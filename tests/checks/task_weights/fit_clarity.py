@@ -17,7 +17,7 @@ import numpy as np
 from fitting import regression, run_cached
 
 from llmkit import Engine, ExtractTasks, read_document
-from llmkit.core.jobs.tasks import clarity, listing, topics, weighing
+from llmkit.core.jobs.tasks import clarity, listing, weighing
 
 # A line that names the wrong thing does more harm than one that is only vague or idle.
 COUNTS = {"kept": 1, "dropped": 1, "misleading": 2}
@@ -31,18 +31,18 @@ class Row:
     count: int
 
 
-def checksum(task, topic):
-    return zlib.crc32(f"{task.at} {topics.with_topic(task.task, topic)}".encode())
+def checksum(task):
+    return zlib.crc32(f"{task.at} {task.task}".encode())
 
 
 def rows(engine, document, labels):
     result = []
 
-    def recording(engine, task, candidate, topic, strictness):
-        label = next((name for name in COUNTS if checksum(task, topic) in labels[name]), None)
+    def recording(engine, task, candidate, strictness):
+        label = next((name for name in COUNTS if checksum(task) in labels[name]), None)
         is_doubted = clarity.is_no_work_for_later(task.task, candidate) or clarity.is_pieced_together(task, candidate)
         if label and not is_doubted:
-            signs = yield from clarity.clarity_signs(engine, task, candidate, topic)
+            signs = yield from clarity.clarity_signs(engine, task, candidate)
             result.append(Row(signs, label == "kept", COUNTS[label]))
         return task.confidence
 

@@ -121,18 +121,6 @@ def test_a_request_and_its_acceptance_are_one_task(able_engine):
     assert (task.at, task.speaker) == ("00:00:05", "Ilse") and 0.5 <= task.confidence < 1
 
 
-def test_a_thin_task_on_a_call_says_what_the_talk_was_about(able_engine):
-    reports = "Ilse: The second bed gave us far more beans than the first one did last year.\n" * 45
-    talk = """Mei: Next is the leaking water tank. The plumber came, and he says that the water tank is cracked.
-Mei: His price for mending the water tank is ninety pounds, and the paperwork is in the folder.
-Raj: That is fair for the water tank. I'll send an email after the call.
-"""
-    (task,) = tasks(able_engine, reports + talk, unsure=True)
-    assert task.task.startswith("Send an email") and "water tank" in task.task
-    assert task.owner == "Raj" and task.quote in talk
-    assert not tasks(able_engine, reports + talk, unsure=True, feedback=f"- {task.task}")
-
-
 @pytest.mark.parametrize(
     ("asked", "expected"),
     [("send me the planting plan", "Send Ilse the planting plan"), ("fix the read me file", "Fix the read me file")],
@@ -140,6 +128,7 @@ Raj: That is fair for the water tank. I'll send an email after the call.
 def test_me_in_a_request_is_whoever_asks(able_engine, asked, expected):
     text = meeting("Mei: That was all on beans.", f"Ilse: Could you {asked}?", "Raj: Sure. I'll do that by Wednesday.")
     assert briefly(tasks(able_engine, text)) == [(expected, "Raj", 3)]
+    assert not tasks(able_engine, text, feedback=f"- {expected}")
 
 
 @pytest.mark.parametrize("answer", ["Sorry, I can't.", "No, I don't have the time.", "I can't, I'm away next week."])

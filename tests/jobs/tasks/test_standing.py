@@ -33,29 +33,12 @@ def test_calling_off_removes_the_task_that_is_meant_in_linear_work():
 
 
 def on_a_call(*said):
-    """Each is a wording, a topic and a confidence, and they lie far apart in Raj's talk."""
+    """Each is a wording and a confidence, and they lie far apart in Raj's talk."""
     standing = Standing(in_meeting=True, doubts_echoes=True)
-    for number, (wording, topic, confidence) in enumerate(said):
+    for number, (wording, confidence) in enumerate(said):
         task = Task(wording, "", owner="Raj", speaker="Raj", confidence=confidence)
-        standing.add(Entry(task, 100 * number, Phrasing.of("the"), False, topic))
+        standing.add(Entry(task, 100 * number, Phrasing.of("the"), is_marked=False))
     return [(task.task, task.confidence >= 0.5) for task in standing.tasks()]
-
-
-def test_the_same_words_on_two_topics_are_two_tasks():
-    assert on_a_call(("Sign the quote", "water tank", 0.7), ("Sign the quote", "shed roof", 0.6)) == [
-        ("Sign the quote (re: water tank)", True),
-        ("Sign the quote (re: shed roof)", True),
-    ]
-
-
-def test_a_repeated_task_has_the_topic_of_its_surer_mention():
-    said = [("Sign the quote", "tank", 0.6), ("Sign the quote", "water tank", 0.7)]
-    assert on_a_call(*said) == [("Sign the quote (re: water tank)", True)]
-
-
-def test_two_tasks_on_one_topic_stay_two():
-    said = [("Phone the plumber", "water tank", 0.7), ("Sign the quote", "water tank", 0.6)]
-    assert [is_likely for _, is_likely in on_a_call(*said)] == [True, True]
 
 
 @pytest.mark.parametrize("confidences", [(0.7, 0.6), (0.6, 0.7)])
@@ -64,5 +47,10 @@ def test_of_two_tasks_in_much_the_same_words_the_weaker_is_unsure_but_not_lost(c
         "Find volunteers from Hale to dig the new pond",
         "Get volunteers from Hayle for digging out the new pond",
     ]
-    said = [(wording, None, confidence) for wording, confidence in zip(wordings, confidences, strict=True)]
-    assert on_a_call(*said) == [(wording, confidence == 0.7) for wording, _, confidence in said]
+    said = list(zip(wordings, confidences, strict=True))
+    assert on_a_call(*said) == [(wording, confidence == 0.7) for wording, confidence in said]
+
+
+def test_two_tasks_on_one_thing_both_stay_likely():
+    said = [("Phone the plumber about the water tank", 0.7), ("Paint the old water tank green", 0.6)]
+    assert on_a_call(*said) == [(wording, True) for wording, _ in said]
