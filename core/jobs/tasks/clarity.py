@@ -24,7 +24,7 @@ def spoken_confidence(engine: Engine, task: Task, candidate: Candidate, strictne
     """The task's confidence, lowered as far as its wording would leave a reader guessing.
 
     `strictness` is from 0 to 1. It is low in lively talk, where most real assignments are roughly worded too. At 1, the
-    result is the chance that a reader keeps the line as it is. Wording makes a task unsure and no less than that, so
+    result estimates whether a reader keeps the line as it is. Wording makes a task unsure and no less than that, so
     that `--all` still lists it.
     """
     phrasing, least = candidate.phrasing, task.confidence * DOUBT

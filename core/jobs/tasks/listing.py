@@ -52,19 +52,19 @@ class Listing:
             if not candidate.marked and self._corrects(index):
                 continue
             if index in by_index:
-                for entry in by_index[index]:
-                    self._standing.add(entry)
+                for task in by_index[index]:
+                    self._standing.add(Entry(task, index, candidate.phrasing, candidate.marked == "open"))
             elif candidate.phrasing.calls_off(candidate.tidy):
                 self._standing.call_off(candidate.tidy, index, candidate.phrasing)
         return self._standing.tasks()
 
-    def _stated(self, index: int, confidence: float) -> Steps[list[Entry]]:
+    def _stated(self, index: int, confidence: float) -> Steps[list[Task]]:
         candidate = self._found[index]
         # A written sentence that is clear alone gains nothing from the lines above it, which may be on another topic.
         is_clear = not self._in_meeting and stands_alone(own_wording(candidate) or candidate.tidy, candidate.phrasing)
         items = yield from wordings(candidate, "" if is_clear else context(self._found, index), self._feedback)
         owner = yield from self._owners.owner(index)
-        entries = []
+        tasks = []
         for wording in items:
             if wording and not self._feedback.avoids(wording):
                 whole = f"{candidate.topic}: {wording}" if candidate.topic else wording
@@ -75,8 +75,8 @@ class Listing:
                 task = replace(task, task=_with_speakers_name(task, candidate), confidence=round(final, 2))
                 # A user who wants a line gone copies it as it was listed.
                 if not self._feedback.avoids(task.task):
-                    entries.append(Entry(task, index, candidate.phrasing, candidate.marked == "open"))
-        return entries
+                    tasks.append(task)
+        return tasks
 
     def _first_quoted(self, wording: str, index: int) -> Candidate:
         """The quote takes in the speaker's sentence before, if the wording has words from there."""
