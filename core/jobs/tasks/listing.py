@@ -40,7 +40,7 @@ class Listing:
         self._engine, self._in_meeting = engine, in_meeting
         self._strictness = 1 - meeting.liveliness(found) if in_meeting and meeting.is_whole(found) else 0
         self._owners, self._replies = Owners(engine, found), Replies(found)
-        self._standing = Standing(in_meeting=in_meeting, doubts_echoes=self._strictness > 0)
+        self._standing = Standing(in_meeting=in_meeting)
 
     def tasks(self, confidences: Mapping[int, float]) -> Steps[list[Task]]:
         """`confidences` has the index of each sentence that holds a task."""

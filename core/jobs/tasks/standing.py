@@ -12,8 +12,6 @@ from llmkit.core.jobs.tasks.task import Task
 # Only the latest tasks with each word are compared, which keeps the time linear in the length of the document.
 _MOST_COMPARED = 16
 _NEARBY_SENTENCES = 12
-_LEAST_ECHOED_WORDS = 3
-_ECHO_CONFIDENCE = 0.45
 
 
 @dataclass(eq=False)
@@ -40,9 +38,8 @@ class Entry:
 
 
 class Standing:
-    def __init__(self, *, in_meeting: bool, doubts_echoes: bool = False) -> None:
-        """With `doubts_echoes`, only the surer of two tasks that one speaker words much alike stays likely."""
-        self._in_meeting, self._doubts_echoes = in_meeting, doubts_echoes
+    def __init__(self, *, in_meeting: bool) -> None:
+        self._in_meeting = in_meeting
         self._entries: list[Entry] = []
         self._by_word: dict[str, list[Entry]] = defaultdict(list)
 
@@ -61,10 +58,6 @@ class Standing:
             old.task, old.position = _joined(old.task, new.task), new.position
             old.is_marked = old.is_marked or new.is_marked
             return
-        for old in self._with_any(words) if self._doubts_echoes else ():
-            if _is_echo(old, new):
-                weaker = min(new, old, key=lambda entry: entry.task.confidence)
-                weaker.task = replace(weaker.task, confidence=min(weaker.task.confidence, _ECHO_CONFIDENCE))
         self._entries.append(new)
         for word in words:
             self._by_word[word].append(new)
@@ -108,17 +101,6 @@ class Standing:
         if self._in_meeting and new.position - old.position <= _NEARBY_SENTENCES:
             return shared >= 2 and 3 * shared >= 2 * fewer
         return shared == fewer and shared >= 2
-
-
-def _is_echo(old: Entry, new: Entry) -> bool:
-    """Whether it is probably the same work in other words. Joining two on so little could lose a task."""
-    first, second = old.task, new.task
-    if old.is_marked or new.is_marked or old.position == new.position or first.speaker != second.speaker:
-        return False
-    if first.owner and second.owner and first.owner != second.owner:
-        return False
-    shared, fewer = len(old.subject & new.subject), min(len(old.subject), len(new.subject))
-    return shared >= _LEAST_ECHOED_WORDS and 2 * shared >= fewer
 
 
 def _joined(first: Task, second: Task) -> Task:
