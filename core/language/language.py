@@ -320,7 +320,13 @@ class Tasks(Section):
     denied_date: Pattern = NO_PATTERN
     pleasantry: Pattern = NO_PATTERN
     calling_off: Pattern = NO_PATTERN
+    only_supposing: Pattern = NO_PATTERN
+    before_supposed: Pattern = NO_PATTERN
     around_calling_off: Pattern = NO_PATTERN
+    prohibition: Pattern = NO_PATTERN
+    for_now: Pattern = NO_PATTERN
+    doing_that: Pattern = NO_PATTERN
+    not_yet: tuple[str, ...] = ()
 
 
 class TaskSigns(Section):

@@ -15,7 +15,9 @@ from llmkit.core.jobs.tasks import dates, meeting
 from llmkit.core.jobs.tasks.candidate import Candidate
 from llmkit.core.jobs.tasks.clarity import DOUBT, spoken_confidence
 from llmkit.core.jobs.tasks.feedback import Feedback
+from llmkit.core.jobs.tasks.judge import MOST_CONFIDENCE
 from llmkit.core.jobs.tasks.owners import Owners
+from llmkit.core.jobs.tasks.prohibition import Prohibition
 from llmkit.core.jobs.tasks.replies import Replies
 from llmkit.core.jobs.tasks.standing import Entry, Standing
 from llmkit.core.jobs.tasks.task import Task
@@ -51,6 +53,10 @@ class Listing:
         for index, candidate in enumerate(self._found):
             if not candidate.marked and self._corrects(index):
                 continue
+            prohibition = None if candidate.marked else Prohibition.read(candidate.tidy, candidate.phrasing)
+            if prohibition and (entry := prohibition.task_meant(self._standing, index)):
+                self._forbid(entry, prohibition, index)
+                by_index[index] = [task for task in by_index.get(index, ()) if prohibition.leaves(task.task)]
             if index in by_index:
                 for task in by_index[index]:
                     self._standing.add(Entry(task, index, candidate.phrasing, candidate.marked == "open"))
@@ -167,6 +173,20 @@ class Listing:
             if owner:
                 entry.task = replace(entry.task, owner=self._owners.full_name(owner))
         return True
+
+    def _forbid(self, entry: Entry, prohibition: Prohibition, index: int) -> None:
+        """Remove the task. A prohibition that holds only for now, or only in part, is listed beside it instead."""
+        candidate, old = self._found[index], entry.task
+        is_covered = prohibition.covers(entry) and not entry.is_marked
+        if is_covered and not prohibition.is_for_now:
+            entry.is_called_off = True
+            return
+        if is_covered:
+            entry.task = replace(old, confidence=round(old.confidence * DOUBT, 2))
+        task = self._placed(prohibition.wording(entry), candidate, candidate.end)
+        task = replace(task, owner=old.owner, confidence=min(old.confidence, MOST_CONFIDENCE))
+        if not self._feedback.avoids(task.task):
+            self._standing.add(Entry(task, index, candidate.phrasing, is_marked=False))
 
     def _quoted_up_to(self, entry: Entry, correction: Candidate) -> Task:
         task, first = entry.task, self._found[entry.position]

@@ -68,7 +68,8 @@ class Phrasing:
 
     def calls_off(self, text: str) -> bool:
         """Whether it says that something is done or no longer wanted, and asks for nothing else."""
-        if not self.words.calling_off.search(text):
+        cue = self.words.calling_off.search(text)
+        if not cue or self.words.only_supposing.search(text) or self.words.before_supposed.search(text[: cue.start()]):
             return False
         rest = self.words.calling_off.removed_from(text)
         directive = self.directive(rest)

@@ -73,6 +73,11 @@ class Standing:
         if len(meant) == 1 and not meant[0].is_marked:
             meant[0].is_called_off = True
 
+    def naming(self, words: set[str], position: int) -> list[Entry]:
+        """The tasks with any of these words. In a meeting, where the same words keep coming up, only those nearby."""
+        earliest = position - _NEARBY_SENTENCES if self._in_meeting else 0
+        return [entry for entry in self._with_any(words) if entry.position >= earliest]
+
     def _with_any(self, words: set[str]) -> Iterator[Entry]:
         """The latest first."""
         found = dict.fromkeys(entry for word in sorted(words) for entry in self._by_word[word][-_MOST_COMPARED:])

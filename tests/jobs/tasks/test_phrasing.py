@@ -110,6 +110,7 @@ def test_what_is_only_received_or_is_taken_back_asks_nothing(text, expected):
         ("Remind everyone to pay their dues", False),
         ("Finish by Friday the wall of the shed", False),
         ("Start with the accounts", True),
+        ("Start with the fence on Monday", False),
         ("Continue with the survey of the members", False),
     ],
 )
@@ -146,3 +147,28 @@ def test_a_team_is_an_owner_only_if_it_has_a_name(team, is_owner):
     sentence = f"Then {team} will order the cake."
     directive = Phrasing.of(sentence).directive(sentence)
     assert bool(directive and directive.name) == is_owner
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Forget it.", True),
+        ("Don't forget it.", False),
+        ("We can't ignore that.", False),
+        ("It's done.", True),
+        ("I wasn't sure at first, but it's done.", True),
+        ("Make sure it is done.", False),
+        ("Tell me when it's done.", False),
+        ("I don't think it's done.", False),
+        ("Nothing has been done.", False),
+        ("The fee is already paid.", True),
+        ("Is the fee already paid?", False),
+        ("Check that the fee is already paid.", False),
+        ("No need to water the beans.", True),
+        ("no no need to water the beans", True),
+        ("No need to water the beans if it rains.", False),
+        ("Maybe it's not needed.", False),
+    ],
+)
+def test_only_a_plain_statement_calls_a_task_off(text, expected):
+    assert Phrasing.of(text).calls_off(text) == expected
