@@ -277,6 +277,7 @@ class Tasks(Section):
     vocative: Pattern = NO_PATTERN
     to_all: Pattern = NO_PATTERN
     greeting: Pattern = NO_PATTERN
+    signing_off: Pattern = NO_PATTERN
     not_imperative: Pattern = NO_PATTERN
     progressive: Pattern = NO_PATTERN
     lost_endings: tuple[str, ...] = ()
@@ -323,10 +324,43 @@ class Tasks(Section):
     only_supposing: Pattern = NO_PATTERN
     before_supposed: Pattern = NO_PATTERN
     around_calling_off: Pattern = NO_PATTERN
-    prohibition: Pattern = NO_PATTERN
-    for_now: Pattern = NO_PATTERN
-    doing_that: Pattern = NO_PATTERN
+
+
+class Later(Section):
+    not_naming: Words = NO_WORDS
+    present_endings: tuple[str, ...] = ()
+    past_endings: tuple[str, ...] = ()
+    irregular_pasts: Words = NO_WORDS
     not_yet: tuple[str, ...] = ()
+    between_clauses: Pattern = NO_PATTERN
+    unmarked_question: Pattern = NO_PATTERN
+    whole_question: Pattern = NO_PATTERN
+    overruling: Pattern = NO_PATTERN
+    between_parts: Pattern = NO_PATTERN
+    after_object: Pattern = NO_PATTERN
+    deciding: Pattern = NO_PATTERN
+    withdrawing: Pattern = NO_PATTERN
+    unneeded: Pattern = NO_PATTERN
+    getting_rid: Pattern = NO_PATTERN
+    prohibition: Pattern = NO_PATTERN
+    doing_that: Pattern = NO_PATTERN
+    holding: Pattern = NO_PATTERN
+    until: Pattern = NO_PATTERN
+    as_news: Pattern = NO_PATTERN
+    when_done: Pattern = NO_PATTERN
+    unfinished: Pattern = NO_PATTERN
+    before_participle: Pattern = NO_PATTERN
+    limiting: Pattern = NO_PATTERN
+    conditional: Pattern = NO_PATTERN
+    other_report: Pattern = NO_PATTERN
+    taking_on: Pattern = NO_PATTERN
+    after_limit: Pattern = NO_PATTERN
+    new_day: Pattern = NO_PATTERN
+    around_new_day: Pattern = NO_PATTERN
+    asking_instead: Pattern = NO_PATTERN
+    new_owner: Pattern = NO_PATTERN
+    around_new_owner: Pattern = NO_PATTERN
+    in_their_place: Pattern = NO_PATTERN
 
 
 class TaskSigns(Section):
@@ -363,6 +397,8 @@ class Dates(Section):
     due: Pattern = NO_PATTERN
     weekdays: tuple[str, ...] = ()
     before_deadline: Pattern = NO_PATTERN
+    before_day: Pattern = NO_PATTERN
+    needless_preposition: Pattern = NO_PATTERN
     before_numeric: Pattern = NO_PATTERN
     before_other_date: Pattern = NO_PATTERN
     before_waived_date: Pattern = NO_PATTERN
@@ -393,6 +429,7 @@ class Language:
     commands: Commands
     spoken_forms: SpokenForms
     tasks: Tasks
+    later: Later
     task_signs: TaskSigns
     dates: Dates
     intents: Intents

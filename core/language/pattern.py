@@ -39,5 +39,8 @@ class Pattern:
     def matches(self, text: str) -> list[re.Match[str]]:
         return list(self._compiled.finditer(text))
 
+    def split(self, text: str) -> list[str]:
+        return self._compiled.split(text)
+
     def removed_from(self, text: str) -> str:
         return self._compiled.sub("", text)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 
+from llmkit.core.jobs.tasks.task import Task
 from llmkit.core.language import lexicon
 from llmkit.core.language.language import Language
 
@@ -54,6 +55,16 @@ def _is_of_something_else(due: Due, before: str) -> bool:
 def without_due(text: str, language: Language) -> str:
     due = find_due(text, language)
     return text.replace(due.text, "") if due else text
+
+
+def with_due(task: Task, due: Due, today: date) -> Task:
+    """An earlier date in its wording is replaced too."""
+    old = find_due(task.task, due.language)
+    wording = task.task
+    if old and due.text not in wording:
+        wording = wording.replace(old.text, due.text)
+        wording = due.language.dates.needless_preposition.removed_from(wording)
+    return replace(task, task=wording, due=due.text, due_date=due_date(due, today))
 
 
 def due_date(due: Due, today: date) -> date | None:

@@ -19,7 +19,7 @@ WITH_MEANING = "meeting_with_meaning"
 """The weights for a meeting where the embedding model is at hand."""
 # The log-odds of a task where no sign can be read, since the language has no words for them.
 _WITHOUT_SIGNS = {"writing": -0.3, MINUTES: -1.5, "meeting": -1.5}
-MOST_CONFIDENCE = 0.99  # Only what the text marks is certain.
+_MOST_CONFIDENCE = 0.99  # Only what the text marks is certain.
 _SHARE_DISTANCE = 5  # In sentences, of which the listeners' "yeah" and "okay" are several.
 
 
@@ -64,7 +64,7 @@ class Judge:
         if probability(log_odds + of_model * answers.most_evidence) < self._least:
             return 0
         margin = yield from self._question.margin(as_sentence(candidate.tidy))
-        return min(probability(log_odds + of_model * answers.evidence(margin)), MOST_CONFIDENCE)
+        return min(probability(log_odds + of_model * answers.evidence(margin)), _MOST_CONFIDENCE)
 
 
 def with_shares(found: Sequence[Candidate], confidences: Sequence[float]) -> list[float]:
@@ -74,5 +74,5 @@ def with_shares(found: Sequence[Candidate], confidences: Sequence[float]) -> lis
         if candidate.directive and candidate.directive.is_share and not candidate.marked:
             nearby = range(max(0, index - _SHARE_DISTANCE), index)
             given = [result[other] for other in nearby if found[other].passage.speaker == candidate.passage.speaker]
-            result[index] = min(max([result[index], *given]), MOST_CONFIDENCE)
+            result[index] = min(max([result[index], *given]), _MOST_CONFIDENCE)
     return result

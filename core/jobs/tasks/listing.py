@@ -15,15 +15,13 @@ from llmkit.core.jobs.tasks import dates, meeting
 from llmkit.core.jobs.tasks.candidate import Candidate
 from llmkit.core.jobs.tasks.clarity import DOUBT, spoken_confidence
 from llmkit.core.jobs.tasks.feedback import Feedback
-from llmkit.core.jobs.tasks.judge import MOST_CONFIDENCE
 from llmkit.core.jobs.tasks.owners import Owners
-from llmkit.core.jobs.tasks.prohibition import Prohibition
 from llmkit.core.jobs.tasks.replies import Replies
+from llmkit.core.jobs.tasks.revisions import Revisions
 from llmkit.core.jobs.tasks.standing import Entry, Standing
 from llmkit.core.jobs.tasks.task import Task
 from llmkit.core.jobs.tasks.wording import context, own_wording, stands_alone, wordings
 
-_CORRECTION_DISTANCE = 2
 _LONGEST_QUOTE = 400
 
 
@@ -38,9 +36,10 @@ class Listing:
         *,
         in_meeting: bool,
     ) -> None:
-        self._document, self._found, self._feedback, self._today = document, found, feedback, today
+        self._document, self._found, self._feedback, self._today = document, found, feedback, today or date.today()
         self._engine, self._in_meeting = engine, in_meeting
-        self._strictness = 1 - meeting.liveliness(found) if in_meeting and meeting.is_whole(found) else 0
+        self._is_whole = in_meeting and meeting.is_whole(found)
+        self._strictness = 1 - meeting.liveliness(found) if self._is_whole else 0
         self._owners, self._replies = Owners(engine, found), Replies(found)
         self._standing = Standing(in_meeting=in_meeting)
 
@@ -50,18 +49,15 @@ class Listing:
         own = [index for index in confidences if index not in absorbed]
         stated = yield from gather(self._stated(index, confidences[index]) for index in own)
         by_index = dict(zip(own, stated, strict=True))
+        revisions = Revisions(self._found, self._standing, self._owners, self._today, in_whole_meeting=self._is_whole)
         for index, candidate in enumerate(self._found):
-            if not candidate.marked and self._corrects(index):
-                continue
-            prohibition = None if candidate.marked else Prohibition.read(candidate.tidy, candidate.phrasing)
-            if prohibition and (entry := prohibition.task_meant(self._standing, index)):
-                self._forbid(entry, prohibition, index)
-                by_index[index] = [task for task in by_index.get(index, ()) if prohibition.leaves(task.task)]
-            if index in by_index:
-                for task in by_index[index]:
-                    self._standing.add(Entry(task, index, candidate.phrasing, candidate.marked == "open"))
-            elif candidate.phrasing.calls_off(candidate.tidy):
-                self._standing.call_off(candidate.tidy, index, candidate.phrasing)
+            revised = revisions.apply(index)
+            for entry in revised.entries:
+                entry.task = self._quoted_up_to(entry, candidate)
+            for task in filter(revised.leaves, by_index.get(index, ())):
+                self._standing.add(
+                    Entry(task, index, candidate.phrasing, candidate.marked == "open", candidate.directive)
+                )
         return self._standing.tasks()
 
     def _stated(self, index: int, confidence: float) -> Steps[list[Task]]:
@@ -135,65 +131,18 @@ class Listing:
                 sources.append(items[-1])
         for source in [*sources, candidate.labelled_day or candidate.topic or "", candidate.head]:
             if due := dates.find_due(candidate.phrasing.words.slip.removed_from(source), language):
-                return self._with_due(task, due, candidate)
+                return dates.with_due(task, due, self._day_of(candidate))
         return task
 
-    def _with_due(self, task: Task, due: dates.Due, candidate: Candidate) -> Task:
-        """An earlier date in its wording is replaced too."""
-        old = dates.find_due(task.task, candidate.phrasing.language)
-        wording = task.task.replace(old.text, due.text) if old and due.text not in task.task else task.task
-        return replace(task, task=wording, due=due.text, due_date=dates.due_date(due, self._day_of(candidate)))
-
     def _day_of(self, candidate: Candidate) -> date:
-        return candidate.passage.date or self._today or date.today()
+        return candidate.passage.date or self._today
 
-    def _corrects(self, index: int) -> bool:
-        """If it only changes the last task's day, owner or amount, apply that: "Actually, make that Thursday"."""
-        candidate = self._found[index]
-        phrasing, directive = candidate.phrasing, candidate.directive
-        cue = phrasing.words.correction.match(candidate.tidy)
-        if not cue or not (entries := self._standing.latest(index - _CORRECTION_DISTANCE)):
-            return False
-        if candidate.text.endswith("?") and self._replies.is_denied(index):
-            return False
-        rest = phrasing.words.denied_date.removed_from(candidate.tidy[cue.end() :])
-        due = dates.find_due(rest, phrasing.language)
-        owner = directive and (candidate.passage.speaker if directive.is_speakers else directive.name)
-        rest = directive.action if directive and owner else rest
-        if not due and (wording := phrasing.with_amount(entries[-1].task.task, rest)):
-            entries[-1].task = replace(self._quoted_up_to(entries[-1], candidate), task=wording)
-            return True
-        news = phrasing.subject(rest.replace(due.text, "") if due else rest)
-        if not (due or owner) or phrasing.negations(rest) or not news <= phrasing.content(entries[-1].task.task):
-            return False
-        for entry in entries:
-            entry.task = self._quoted_up_to(entry, candidate)
-            if due:
-                entry.task = self._with_due(entry.task, due, candidate)
-            if owner:
-                entry.task = replace(entry.task, owner=self._owners.full_name(owner))
-        return True
-
-    def _forbid(self, entry: Entry, prohibition: Prohibition, index: int) -> None:
-        """Remove the task. A prohibition that holds only for now, or only in part, is listed beside it instead."""
-        candidate, old = self._found[index], entry.task
-        is_covered = prohibition.covers(entry) and not entry.is_marked
-        if is_covered and not prohibition.is_for_now:
-            entry.is_called_off = True
-            return
-        if is_covered:
-            entry.task = replace(old, confidence=round(old.confidence * DOUBT, 2))
-        task = self._placed(prohibition.wording(entry), candidate, candidate.end)
-        task = replace(task, owner=old.owner, confidence=min(old.confidence, MOST_CONFIDENCE))
-        if not self._feedback.avoids(task.task):
-            self._standing.add(Entry(task, index, candidate.phrasing, is_marked=False))
-
-    def _quoted_up_to(self, entry: Entry, correction: Candidate) -> Task:
+    def _quoted_up_to(self, entry: Entry, later: Candidate) -> Task:
         task, first = entry.task, self._found[entry.position]
-        if first.passage is not correction.passage:
+        if first.passage is not later.passage or later.end - first.start > _LONGEST_QUOTE:
             return task
-        longer = self._placed(task.task, first, correction.end)
-        # The task may be quoted from an earlier mention, which the correction does not adjoin.
+        longer = self._placed(task.task, first, later.end)
+        # The task may be quoted from an earlier mention, which the later sentence does not adjoin.
         adjoins = longer.spans and task.spans and longer.spans[0][0] < task.spans[-1][1]
         return replace(task, quote=longer.quote, spans=longer.spans, at=longer.at) if adjoins else task
 

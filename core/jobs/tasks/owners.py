@@ -1,6 +1,7 @@
 """Who is to do a task. An owner is always a name that the document itself has."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from llmkit.core.engine.engine import Engine
 from llmkit.core.jobs.job import Steps
@@ -10,6 +11,7 @@ from llmkit.core.jobs.tasks.replies import Replies
 from llmkit.core.language.spelling import keys
 
 _IS_PERSON = Question("person_or_not")
+_SIGNATURE_SENTENCES = 12
 
 
 def is_named(owner: str | None, name: str) -> bool:
@@ -30,6 +32,12 @@ class Owners:
                 is_name = candidate.phrasing.may_be_name(greeting["name"])
                 self._greeted.setdefault(candidate.passage.speaker, greeting["name"] if is_name else "")
 
+        self._signer = _signer(found, is_letter=bool(self._greeted))
+
+    def author(self, candidate: Candidate) -> str | None:
+        """Who its "I" is."""
+        return candidate.passage.speaker or self._signer
+
     def owner(self, index: int) -> Steps[str | None]:
         candidate = self._found[index]
         directive, passage = candidate.directive, candidate.passage
@@ -48,7 +56,7 @@ class Owners:
         if directive and directive.name:
             return (yield from self._person(directive.name, candidate))
         if directive and directive.is_speakers:
-            return None if candidate.topic else passage.speaker
+            return None if candidate.topic else self.author(candidate)
         if candidate.labelled_speaker and passage.kind == "item":
             return candidate.labelled_speaker if candidate.marked else None
         if candidate.head and (owner := self._head_owner(candidate)):
@@ -107,3 +115,17 @@ class Owners:
             return self.full_name(name)
         margin = yield from _IS_PERSON.margin(name)
         return name if scale(self._engine, _IS_PERSON.name).evidence(margin) >= 0 else None
+
+
+def _signer(found: Sequence[Candidate], *, is_letter: bool) -> str | None:
+    """The name under a mail that was pasted without its headers. None if there are several."""
+    if not found:
+        return None
+    phrasing = found[0].phrasing
+    passages = {id(each.passage): each.passage for each in found[-_SIGNATURE_SENTENCES:]}.values()
+    lines = [line.text.strip(" -–—.") for passage in passages for line in passage.lines]
+    names = [name for closing, name in pairwise(lines) if phrasing.words.signing_off.fullmatch(closing)]
+    if is_letter and not names:
+        names = lines[-1:]
+    is_name = len(names) == 1 and phrasing.words.name.fullmatch(names[0]) and found[-1].is_name(names[0])
+    return names[0] if is_name else None

@@ -47,6 +47,7 @@ class Phrasing:
         self.is_borrowed = not language.tasks
         """Whether the patterns are the fallback language's, so that it means nothing if none matches."""
         self.words = language.tasks or lexicon.fallback().tasks
+        self.later = language.later or lexicon.fallback().later
         self._grammar = lexicon.grammar(language)
 
     @classmethod
@@ -75,9 +76,11 @@ class Phrasing:
         directive = self.directive(rest)
         return not self.words.request.search(rest) and not (directive and not directive.is_bare)
 
-    def without_calling_off(self, text: str) -> str:
-        """What a sentence that calls something off is about."""
-        return self.words.around_calling_off.removed_from(self.words.calling_off.removed_from(text))
+    def is_form_of(self, key: str, verb: str) -> bool:
+        return key == verb or self._is_inflected(key, verb, self.later.present_endings) or self.is_past_of(key, verb)
+
+    def is_past_of(self, key: str, verb: str) -> bool:
+        return f"{verb} {key}" in self.later.irregular_pasts or self._is_inflected(key, verb, self.later.past_endings)
 
     def content(self, text: str) -> set[str]:
         """Its numbers, and the beginnings of its content words, so that an ending makes little difference."""
@@ -158,6 +161,11 @@ class Phrasing:
         others = (grammar.function_words, grammar.openers, grammar.days, self.words.not_names)
         begins_with_verb = " " in name and self.is_work(name)  # "Tell Priya to pay"
         return all(words.isdisjoint(other) for other in others) and not begins_with_verb
+
+    @staticmethod
+    def _is_inflected(key: str, verb: str, endings: tuple[str, ...]) -> bool:
+        """The last letter may be lost or doubled before the ending: "saving", "scanned"."""
+        return key in (root + ending for root in (verb, verb[:-1], verb + verb[-1:]) for ending in endings)
 
     def _stem(self, key: str) -> str:
         if self._grammar.is_number(key):

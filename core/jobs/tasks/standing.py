@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from llmkit.core.jobs.tasks.feedback import folded
-from llmkit.core.jobs.tasks.phrasing import Phrasing
+from llmkit.core.jobs.tasks.phrasing import Directive, Phrasing
 from llmkit.core.jobs.tasks.task import Task
+from llmkit.core.language.spelling import keys
 
 # Only the latest tasks with each word are compared, which keeps the time linear in the length of the document.
 _MOST_COMPARED = 16
@@ -21,7 +22,17 @@ class Entry:
     """The index of the last sentence that spoke of it."""
     phrasing: Phrasing
     is_marked: bool
+    directive: Directive | None = None
+    """That of its sentence. Without one, only the model took the sentence for a task."""
+    revised_at: int | None = None
+    """The index of the last sentence that changed it."""
     is_called_off: bool = False
+    is_doubted: bool = False
+    """Whether it seems to be called off."""
+
+    @property
+    def can_change(self) -> bool:
+        return not (self.is_marked or self.is_called_off or self.is_doubted)
 
     @cached_property
     def subject(self) -> set[str]:
@@ -31,6 +42,41 @@ class Entry:
     @cached_property
     def details(self) -> set[str]:
         return self.phrasing.details(self._without_date)
+
+    @cached_property
+    def objects(self) -> set[str]:
+        """The stems of what is worked on: the "hotel" of "book a hotel for the fair", and not the "fair"."""
+        later = self.phrasing.later
+        parts = later.between_parts.split(self._without_date.partition(" ")[2])
+        return self.phrasing.content(" ".join(later.after_object.removed_from(part) for part in parts))
+
+    @cached_property
+    def _verb(self) -> str:
+        return "".join(keys(self.task.task)[:1])
+
+    def has_verb(self, key: str) -> bool:
+        """Whether the word is any form of its verb, or a noun such as "replacement" that is made of it."""
+        return self.phrasing.is_form_of(key, self._verb) or bool(
+            self.phrasing.subject(key) & self.phrasing.subject(self._verb)
+        )
+
+    def has_past_verb(self, key: str) -> bool:
+        return self.phrasing.is_past_of(key, self._verb)
+
+    def is_named_by(self, words: list[str]) -> bool:
+        """Whether it has all these words, and its verb or its object is among them."""
+        own = f"{self.task.task} {self.task.owner or ''}"
+        content, literal = self.phrasing.content, set(keys(own))
+        nouns = [word for word in words if not self.has_verb(word)]
+        if not all(word in literal or content(word) & content(own) for word in nouns):
+            return False
+        return len(nouns) < len(words) or bool(content(" ".join(nouns)) & self.objects)
+
+    def has_part_without(self, words: list[str]) -> bool:
+        """Whether these words leave out a part of it, as "the milk" does of "buy milk and eggs"."""
+        named = self.phrasing.content(" ".join(word for word in words if not self.has_verb(word)))
+        parts = map(self.phrasing.subject, self.phrasing.later.between_parts.split(self._without_date))
+        return bool(named) and any(part and part.isdisjoint(named) for part in parts)
 
     @property
     def _without_date(self) -> str:
@@ -46,11 +92,19 @@ class Standing:
     def tasks(self) -> list[Task]:
         return [entry.task for entry in self._entries if not entry.is_called_off]
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._entries
+
+    def since(self, position: int) -> list[Entry]:
+        """The latest tasks from this position on."""
+        return [entry for entry in self._entries[-_MOST_COMPARED:] if entry.position >= position]
+
     def latest(self, since: int) -> list[Entry]:
         """The tasks of the last sentence that had any, unless it came before position `since` or is marked."""
         last = self._entries[-_MOST_COMPARED:]
         position = max([since, *(entry.position for entry in last)])
-        return [entry for entry in last if entry.position == position and not (entry.is_marked or entry.is_called_off)]
+        return [entry for entry in last if entry.position == position and entry.can_change]
 
     def add(self, new: Entry) -> None:
         words = new.subject or {folded(new.task.task)}
@@ -62,21 +116,10 @@ class Standing:
         for word in words:
             self._by_word[word].append(new)
 
-    def call_off(self, text: str, position: int, phrasing: Phrasing) -> None:
-        """Remove the one task that `text` names, or, if it names nothing, the one just before it."""
-        subject = phrasing.subject(phrasing.without_calling_off(text))
-        meant = [entry for entry in self._with_any(subject) if subject <= entry.phrasing.content(entry.task.task)]
-        if not subject:
-            meant = self.latest(position - 1)
-        elif self._in_meeting and len(subject) == 1:
-            meant = [entry for entry in meant if position - entry.position <= _NEARBY_SENTENCES]
-        if len(meant) == 1 and not meant[0].is_marked:
-            meant[0].is_called_off = True
-
-    def naming(self, words: set[str], position: int) -> list[Entry]:
-        """The tasks with any of these words. In a meeting, where the same words keep coming up, only those nearby."""
-        earliest = position - _NEARBY_SENTENCES if self._in_meeting else 0
-        return [entry for entry in self._with_any(words) if entry.position >= earliest]
+    def with_words(self, words: set[str], position: int) -> list[Entry]:
+        """The tasks with any of these words. In a meeting, one word alone comes up too often to reach back far."""
+        earliest = position - _NEARBY_SENTENCES if self._in_meeting and len(words) == 1 else 0
+        return [entry for entry in self._with_any(words) if entry.position >= earliest and entry.can_change]
 
     def _with_any(self, words: set[str]) -> Iterator[Entry]:
         """The latest first."""
