@@ -334,6 +334,7 @@ class Later(Section):
     not_yet: tuple[str, ...] = ()
     between_clauses: Pattern = NO_PATTERN
     unmarked_question: Pattern = NO_PATTERN
+    remark: Pattern = NO_PATTERN
     whole_question: Pattern = NO_PATTERN
     overruling: Pattern = NO_PATTERN
     between_parts: Pattern = NO_PATTERN

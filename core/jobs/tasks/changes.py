@@ -27,8 +27,9 @@ class Changes:
             return None
         about = later.around_new_day.removed_from(text.replace(due.text, ""))
         entry = self._references.task_meant(clause, about, past_reasons=True)
-        if entry:
-            entry.task = dates.with_due(entry.task, due, clause.sentence.passage.date or self._today)
+        if not entry or (clause.sentence.is_spoken and entry not in self._references.recent(clause)):
+            return None
+        entry.task = dates.with_due(entry.task, due, clause.sentence.passage.date or self._today)
         return entry
 
     def hand_over(self, clause: Clause) -> Entry | None:
@@ -44,7 +45,7 @@ class Changes:
         owner = self._owners.full_name(name) if name else self._owners.author(sentence)
         about = later.around_new_owner.removed_from(found["work"] or found["given"] or "")
         entry = self._references.task_meant(clause, about, past_reasons=True)
-        if not entry or not owner or is_named(entry.task.owner, owner):
+        if not entry or entry not in self._references.recent(clause) or not owner or is_named(entry.task.owner, owner):
             return None
         verb, _, after_verb = (found["work"] or "").partition(" ")
         if verb and not (after_verb and (later.taking_on.fullmatch(verb) or entry.has_verb(verb))):

@@ -6,13 +6,11 @@ from llmkit.core.engine.engine import Engine
 from llmkit.core.jobs.job import Steps
 from llmkit.core.jobs.tasks.candidate import Candidate
 from llmkit.core.jobs.tasks.question import Question, scale
-from llmkit.core.jobs.tasks.task import Task
+from llmkit.core.jobs.tasks.task import DOUBT, Task
 from llmkit.core.jobs.tasks.weighing import CLARITY, MODEL, probability, weighed
 from llmkit.core.jobs.tasks.wording import own_wording, stands_alone, telling_words
 from llmkit.core.language.spelling import keys
 
-DOUBT = 0.45
-"""The factor for a task that must not be among the likely ones."""
 _IS_CLEAR = Question("clear_or_not")
 _LONGEST_WORDS = 24
 _MOST_COMMAS = 2

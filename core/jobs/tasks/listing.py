@@ -13,13 +13,13 @@ from llmkit.core.inputs.passage import clock
 from llmkit.core.jobs.job import Steps, gather
 from llmkit.core.jobs.tasks import dates, meeting
 from llmkit.core.jobs.tasks.candidate import Candidate
-from llmkit.core.jobs.tasks.clarity import DOUBT, spoken_confidence
+from llmkit.core.jobs.tasks.clarity import spoken_confidence
 from llmkit.core.jobs.tasks.feedback import Feedback
 from llmkit.core.jobs.tasks.owners import Owners
 from llmkit.core.jobs.tasks.replies import Replies
 from llmkit.core.jobs.tasks.revisions import Revisions
 from llmkit.core.jobs.tasks.standing import Entry, Standing
-from llmkit.core.jobs.tasks.task import Task
+from llmkit.core.jobs.tasks.task import DOUBT, Task
 from llmkit.core.jobs.tasks.wording import context, own_wording, stands_alone, wordings
 
 _LONGEST_QUOTE = 400

@@ -8,7 +8,7 @@ from llmkit.core.jobs.tasks import dates
 from llmkit.core.jobs.tasks.candidate import Candidate
 from llmkit.core.jobs.tasks.phrasing import Phrasing
 from llmkit.core.jobs.tasks.standing import Entry, Standing
-from llmkit.core.language.spelling import keys
+from llmkit.core.language.spelling import keys, stem
 
 # How many sentences back "that" can mean a task. A whole meeting has too much else that it could mean.
 _REACH, _REACH_IN_WHOLE_MEETING = 7, 2
@@ -61,8 +61,8 @@ def clauses(sentence: Candidate, position: int) -> list[Clause]:
 
 
 def naming_words(text: str, phrasing: Phrasing) -> list[str]:
-    """Those that are left of "that one" are none, and of "the spare room" two."""
-    return [key for key in keys(text) if key.partition("'")[0] not in phrasing.later.not_naming]
+    """The words that could name a task. "Well, that one" has none, and "the spare room" has two."""
+    return [key for key in keys(phrasing.later.remark.removed_from(text)) if stem(key) not in phrasing.later.not_naming]
 
 
 class References:

@@ -52,6 +52,11 @@ class Replies:
         reply = reply_to(self._found, index)
         return reply is not None and self._is_refusal(reply)
 
+    def is_overruled(self, index: int) -> bool:
+        """Whether the next speaker rejects the idea: "No, we need it"."""
+        reply = reply_to(self._found, index)
+        return reply is not None and bool(self._found[reply].phrasing.later.overruling.match(self._found[reply].tidy))
+
     def handover(self, index: int) -> Handover | None:
         if self._found[index].marked:
             return None
@@ -61,7 +66,7 @@ class Replies:
             if sentence.marked:
                 break
             if handover := self._as_handover(index, later, must_name_task=has_moved_on):
-                if self._refusing(later) is None:
+                if self._refusing(later) is None and not self.is_overruled(later):
                     return handover
             elif not self._is_refusal(later) and self._has_own_topic(sentence):
                 has_moved_on = True  # A later "that" may mean this sentence.

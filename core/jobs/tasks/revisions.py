@@ -9,7 +9,7 @@ from llmkit.core.jobs.tasks.candidate import Candidate
 from llmkit.core.jobs.tasks.changes import Changes
 from llmkit.core.jobs.tasks.owners import Owners
 from llmkit.core.jobs.tasks.reference import Clause, References, clauses
-from llmkit.core.jobs.tasks.replies import Replies, reply_to
+from llmkit.core.jobs.tasks.replies import Replies
 from llmkit.core.jobs.tasks.standing import Entry, Standing
 from llmkit.core.jobs.tasks.task import Task
 from llmkit.core.jobs.tasks.withdrawals import Withdrawals
@@ -35,6 +35,7 @@ class Revisions:
         self, found: Sequence[Candidate], standing: Standing, owners: Owners, today: date, *, in_whole_meeting: bool
     ) -> None:
         self._found, self._standing, self._owners, self._today = found, standing, owners, today
+        self._replies = Replies(found)
         references = References(found, standing, in_whole_meeting=in_whole_meeting)
         withdrawals, changes = Withdrawals(references), Changes(references, owners, today)
         self._rules = (
@@ -49,23 +50,16 @@ class Revisions:
 
     def apply(self, index: int) -> Revised:
         candidate = self._found[index]
-        if candidate.marked or self._standing.is_empty or self._is_overruled(index):
+        if candidate.marked or not self._standing.entries or self._replies.is_overruled(index):
             return Revised()
-        if corrected := self._correct(index):
-            return Revised(corrected)
-        revised = Revised()
-        for clause in clauses(candidate, index):
+        revised = Revised(self._correct(index))
+        for clause in () if revised.entries else clauses(candidate, index):
             if entry := next(filter(None, (rule(clause) for rule in self._rules)), None):
                 entry.revised_at = index
                 revised.entries.append(entry)
             else:
                 revised.other_clauses.append(clause)
         return revised
-
-    def _is_overruled(self, index: int) -> bool:
-        """Whether the next speaker says no to it."""
-        reply = reply_to(self._found, index)
-        return reply is not None and bool(self._found[reply].phrasing.later.overruling.match(self._found[reply].tidy))
 
     def _correct(self, index: int) -> list[Entry]:
         """Apply a correction of the day, owner or amount to all tasks of the sentence before: "Sorry, I mean May"."""
@@ -74,7 +68,7 @@ class Revisions:
         cue = phrasing.words.correction.match(candidate.tidy)
         if not cue or not (entries := self._standing.latest(index - _CORRECTION_DISTANCE)):
             return []
-        if candidate.text.endswith("?") and Replies(self._found).is_denied(index):
+        if candidate.text.endswith("?") and self._replies.is_denied(index):
             return []
         rest = phrasing.words.denied_date.removed_from(candidate.tidy[cue.end() :])
         due = dates.find_due(rest, phrasing.language)

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from llmkit.core.jobs.tasks.feedback import folded
 from llmkit.core.jobs.tasks.phrasing import Directive, Phrasing
-from llmkit.core.jobs.tasks.task import Task
+from llmkit.core.jobs.tasks.task import DOUBT, Task
 from llmkit.core.language.spelling import keys
 
 # Only the latest tasks with each word are compared, which keeps the time linear in the length of the document.
@@ -33,6 +33,10 @@ class Entry:
     @property
     def can_change(self) -> bool:
         return not (self.is_marked or self.is_called_off or self.is_doubted)
+
+    def doubt(self) -> None:
+        self.is_doubted = True
+        self.task = replace(self.task, confidence=round(self.task.confidence * DOUBT, 2))
 
     @cached_property
     def subject(self) -> set[str]:
@@ -86,23 +90,19 @@ class Entry:
 class Standing:
     def __init__(self, *, in_meeting: bool) -> None:
         self._in_meeting = in_meeting
-        self._entries: list[Entry] = []
+        self.entries: list[Entry] = []
         self._by_word: dict[str, list[Entry]] = defaultdict(list)
 
     def tasks(self) -> list[Task]:
-        return [entry.task for entry in self._entries if not entry.is_called_off]
-
-    @property
-    def is_empty(self) -> bool:
-        return not self._entries
+        return [entry.task for entry in self.entries if not entry.is_called_off]
 
     def since(self, position: int) -> list[Entry]:
         """The latest tasks from this position on."""
-        return [entry for entry in self._entries[-_MOST_COMPARED:] if entry.position >= position]
+        return [entry for entry in self.entries[-_MOST_COMPARED:] if entry.position >= position]
 
     def latest(self, since: int) -> list[Entry]:
         """The tasks of the last sentence that had any, unless it came before position `since` or is marked."""
-        last = self._entries[-_MOST_COMPARED:]
+        last = self.entries[-_MOST_COMPARED:]
         position = max([since, *(entry.position for entry in last)])
         return [entry for entry in last if entry.position == position and entry.can_change]
 
@@ -112,7 +112,7 @@ class Standing:
             old.task, old.position = _joined(old.task, new.task), new.position
             old.is_marked = old.is_marked or new.is_marked
             return
-        self._entries.append(new)
+        self.entries.append(new)
         for word in words:
             self._by_word[word].append(new)
 

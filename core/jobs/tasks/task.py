@@ -5,6 +5,9 @@ from datetime import date
 
 from llmkit.core.inputs.passage import Span
 
+DOUBT = 0.45
+"""The factor for the confidence of a task that must not be among the likely ones."""
+
 
 @dataclass(frozen=True)
 class Task:

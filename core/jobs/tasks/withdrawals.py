@@ -4,7 +4,6 @@ import re
 from dataclasses import replace
 
 from llmkit.core.jobs.tasks import dates
-from llmkit.core.jobs.tasks.clarity import DOUBT
 from llmkit.core.jobs.tasks.reference import Clause, References, clauses, naming_words
 from llmkit.core.jobs.tasks.standing import Entry
 from llmkit.core.language.spelling import keys
@@ -27,9 +26,10 @@ class Withdrawals:
         until = later.until.search(action)
         forbidden = action[: until.start() if until else None].strip()
         verb = "" if later.doing_that.fullmatch(forbidden) else forbidden.partition(" ")[0].lower()
-        entry = self._references.task_meant(clause, forbidden if verb else "", past_reasons=False)
+        about = forbidden if verb else ""
+        entry = self._references.task_meant(clause, about, past_reasons=False)
         if entry and (not verb or entry.has_verb(verb)) and not dates.find_due(forbidden, phrasing.language):
-            return _put_on_hold(entry, clause) if until else _call_off(entry, clause, forbidden if verb else "")
+            return _put_on_hold(entry, clause, about) if until else _call_off(entry, clause, about)
         with_verb = [entry for entry in self._references.recent(clause) if verb and entry.has_verb(verb)]
         is_pointer = words.pointer.match(forbidden.partition(" ")[2])
         meant = [entry for entry in with_verb if is_pointer or clause.topic & entry.objects]
@@ -42,7 +42,7 @@ class Withdrawals:
             return None
         about = later.holding.removed_from(later.until.removed_from(clause.text))
         entry = self._references.task_meant(clause, about, past_reasons=_is_a_decision(clause))
-        return entry and _put_on_hold(entry, clause)
+        return entry and _put_on_hold(entry, clause, about)
 
     def call_off(self, clause: Clause) -> Entry | None:
         phrasing, words, later = clause.phrasing, clause.phrasing.words, clause.phrasing.later
@@ -58,7 +58,7 @@ class Withdrawals:
         if (report := later.other_report.search(clause.text)) and not entry.has_past_verb(report["verb"].lower()):
             return None
         if later.until.search(clause.text) and not phrasing.calls_off(clause.text):
-            return _put_on_hold(entry, clause)
+            return _put_on_hold(entry, clause, about)
         return _call_off(entry, clause, about)
 
     def report_done(self, clause: Clause) -> Entry | None:
@@ -66,33 +66,33 @@ class Withdrawals:
         words, later, sentence = clause.phrasing.words, clause.phrasing.later, clause.sentence
         if later.unfinished.search(sentence.tidy) or _is_only_supposed(clause, None):
             return None
+        said = keys(words.around_calling_off.removed_from(later.when_done.removed_from(clause.text)))
         for entry in self._references.recent(clause):
-            said = keys(words.around_calling_off.removed_from(later.when_done.removed_from(clause.text)))
             at = next((at for at, key in enumerate(said) if entry.has_past_verb(key)), None)
             is_answer = sentence.is_spoken and sentence.passage.speaker != entry.task.speaker
-            if at is None or not (is_answer or later.as_news.search(sentence.tidy)):
+            if at is None or not (is_answer or later.as_news.search(sentence.text)):
                 continue
             is_passive = at > 0 and later.before_participle.fullmatch(said[at - 1])
-            about = said[max(at - 3, 0) : at - 1] if is_passive else said[at + 1 :]
-            is_whole = is_passive or about or later.as_news.search(clause.text)
-            if is_whole and entry is self._references.task_meant(
-                clause, " ".join([said[at], *about]), past_reasons=True
-            ):
-                return _call_off(entry, clause, " ".join(about), is_certain=False)
+            # What was done stands just before "was paid", or else after "paid".
+            about = " ".join(said[max(at - 3, 0) : at - 1] if is_passive else said[at + 1 :])
+            if not (about or later.as_news.search(clause.text)):
+                continue
+            if entry is self._references.task_meant(clause, f"{said[at]} {about}", past_reasons=True):
+                return _call_off(entry, clause, about, is_certain=False)
         return None
 
     def limit(self, clause: Clause) -> Entry | None:
         """A clause that is no sentence alone, and so goes on from the task: "Only the paid accounts, though"."""
         later, sentence = clause.phrasing.later, clause.sentence
         found = later.limiting.match(clause.text)
-        if not found or clause.is_question:
+        if not found or not clause.topic or clause.is_question:
             return None
-        before = [each for each in clauses(sentence, clause.position) if each.start < clause.start]
-        if any(len(each.topic) > 1 for each in before) and not later.deciding.search(clause.text):
+        is_conditional = later.conditional.match(found["limit"])
+        others = [each for each in clauses(sentence, clause.position) if each.start != clause.start]
+        governing = [each for each in others if each.topic and (is_conditional or each.start < clause.start)]
+        if governing and not found["about_task"] and not later.deciding.search(clause.text):
             return None  # It limits what its own sentence says.
-        if later.conditional.match(clause.text) and sentence.directive:
-            return None
-        entry = self._references.task_meant(clause, "", past_reasons=True)
+        entry = self._references.task_meant(clause, "", past_reasons=not is_conditional)
         return entry and _limit(entry, clause.text[found.start("limit") :])
 
 
@@ -109,23 +109,25 @@ def _is_a_decision(clause: Clause) -> bool:
 
 
 def _call_off(entry: Entry, clause: Clause, about: str, *, is_certain: bool = True) -> Entry:
-    """A task that was not named outright stays among the unsure ones, and so does nothing vanish on a guess."""
+    """A task that was not named outright stays among the unsure ones, so that nothing vanishes on a guess."""
     named = naming_words(about, clause.phrasing)
-    if named and entry.has_part_without(named):
-        return _limit(entry, clause.phrasing.words.before_imperative.removed_from(clause.text))
-    if is_certain and (named or clause.position <= entry.position + 1):
+    if entry.has_part_without(named):
+        return _limit(entry, clause.text)
+    is_next = clause.position <= entry.position + 1 and not clause.sentence.is_spoken
+    if is_certain and (named or is_next):
         entry.is_called_off = True
     else:
-        entry.is_doubted = True
-        entry.task = replace(entry.task, confidence=round(entry.task.confidence * DOUBT, 2))
+        entry.doubt()
     return entry
 
 
-def _put_on_hold(entry: Entry, clause: Clause) -> Entry:
+def _put_on_hold(entry: Entry, clause: Clause, about: str) -> Entry:
     """It becomes "Do not send the survey until legal agrees", and loses its date."""
     phrasing, task = entry.phrasing, entry.task
     if phrasing.negations(task.task):
         return entry
+    if entry.has_part_without(naming_words(about, phrasing)):
+        return _limit(entry, clause.text)
     wording = task.task
     if task.due and task.due in wording:
         before, _, after = wording.partition(task.due)
@@ -138,8 +140,9 @@ def _put_on_hold(entry: Entry, clause: Clause) -> Entry:
 
 
 def _limit(entry: Entry, limit: str) -> Entry:
-    """Only the first, since the answer mostly repeats it."""
-    if not entry.task.task.endswith(")"):
-        limit = entry.phrasing.later.after_limit.removed_from(limit)
+    """It is added in brackets, unless it repeats what stands there already, as an answer often does."""
+    in_brackets = entry.task.task.partition(" (")[2]
+    if entry.phrasing.subject(limit).isdisjoint(entry.phrasing.content(in_brackets)):
+        limit = entry.phrasing.later.after_limit.removed_from(entry.phrasing.later.remark.removed_from(limit))
         entry.task = replace(entry.task, task=f"{entry.task.task} ({limit[:1].lower()}{limit[1:]})")
     return entry

@@ -163,3 +163,34 @@ def test_a_negation_in_an_earlier_cue_is_kept(able_engine):
 def test_a_task_without_any_known_wording_reaches_the_model(able_engine):
     (task,) = tasks(able_engine, "Wir müssen noch die Rechnung bezahlen.", unsure=True)
     assert task.quote == "Wir müssen noch die Rechnung bezahlen."
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Note to self, pay the plumber on Friday.", [("Pay the plumber on Friday", None, 5)]),
+        ("Gotta return the drill by Friday.", [("Return the drill by Friday", None, 5)]),
+        ("Raj, return the drill by Friday.", [("Return the drill by Friday", "Raj", 5)]),
+        ("Raj is to return the drill by Friday.", [("Return the drill by Friday", "Raj", 5)]),
+        ("Everyone must sign the rota by Friday.", [("Sign the rota by Friday", None, 5)]),
+        ("Please sign the rota by noon on Friday.", [("Sign the rota by noon on Friday", None, 5)]),
+        ("Please phone Mrs. Brandt about the hedge.", [("Phone Mrs. Brandt about the hedge", None, None)]),
+        ("Tell the band that the fair is cancelled.", [("Tell the band that the fair is cancelled", None, None)]),
+    ],
+)
+def test_everyday_ways_to_state_a_task(able_engine, text, expected):
+    assert briefly(tasks(able_engine, text)) == expected
+
+
+@pytest.mark.parametrize(
+    ("ending", "owner"),
+    [
+        ("Kind regards,\nIlse Brandt\nTreasurer", "Ilse Brandt"),
+        ("- Ilse", "Ilse"),
+        ("Thanks", None),
+        ("Thanks,\nIlse\n\nNoted.\n\nCheers,\nMei", None),
+    ],
+)
+def test_the_i_of_a_mail_without_headers_is_who_signs_it(able_engine, ending, owner):
+    (task,) = tasks(able_engine, f"Hi Raj,\n\nI'll return the drill on Friday.\n\n{ending}\n")
+    assert task.owner == owner

@@ -1,5 +1,10 @@
-from llmkit import Task
+from datetime import date
+
+from llmkit import Document, Task
+from llmkit.core.jobs.tasks.candidates import candidates
+from llmkit.core.jobs.tasks.owners import Owners
 from llmkit.core.jobs.tasks.phrasing import Phrasing
+from llmkit.core.jobs.tasks.revisions import Revisions
 from llmkit.core.jobs.tasks.standing import Entry, Standing
 
 
@@ -17,10 +22,14 @@ class CountingPhrasing(Phrasing):
 
 def after_calling_off_every_other(count):
     phrasing, standing = CountingPhrasing.of("the"), Standing(in_meeting=False)
-    for number in range(count):
-        standing.add(Entry(Task(f"Pay invoice {number}", ""), number, phrasing, is_marked=False))
-    for number in range(0, count, 2):
-        standing.call_off(f"No need to pay invoice {number}.", count + number, phrasing)
+    asked = [f"Pay invoice {number}" for number in range(count)]
+    called_off = [f"No need to pay invoice {number}" for number in range(0, count, 2)]
+    found = list(candidates(Document(".\n\n".join(asked + called_off)).passages))
+    for position, wording in enumerate(asked):
+        standing.add(Entry(Task(wording, ""), position, phrasing, is_marked=False))
+    revisions = Revisions(found, standing, Owners(None, found), date(2026, 6, 1), in_whole_meeting=False)
+    for position in range(count, len(found)):
+        revisions.apply(position)
     return [task.task for task in standing.tasks()], phrasing.comparisons
 
 

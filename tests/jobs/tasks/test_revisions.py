@@ -1,0 +1,166 @@
+"""What later sentences do to a task, on a real model."""
+
+from datetime import date
+
+import pytest
+
+from llmkit import ExtractTasks
+
+MONDAY = date(2026, 6, 1)
+MOWER, FLYERS = "Sell the mower by Friday", "Print the flyers"
+
+
+def tasks(engine, text, **options):
+    return ExtractTasks(today=MONDAY, **options).run(engine, text)
+
+
+def listed(engine, text, **options):
+    return [task.task for task in tasks(engine, text, **options)]
+
+
+def after_two_tasks(later):
+    return f"Please sell the mower by Friday. Please print the flyers. {later}"
+
+
+def talk(*turns):
+    return "Mei: Raj, please sell the mower by Friday.\n" + "\n".join([*turns, "Mei: Good.", "Raj: Good."])
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        "Oh and Raj, don't sell the mower.",
+        "On second thought, scrap the mower, we use it.",
+        "Never mind the mower.",
+        "The lawn is growing again, so we won't be selling the mower.",
+        "Ah, Ilse sold the mower yesterday.",
+        "The mower has already been sold.",
+        "Ilse wants the mower herself, so cross that off.",
+        "Oh, Ilse sold it this morning, so that one is taken care of.",
+    ],
+)
+def test_only_the_task_that_is_meant_is_called_off(able_engine, later):
+    assert listed(able_engine, after_two_tasks(later)) == [FLYERS]
+
+
+@pytest.mark.parametrize("later", ["No, don't sell it, we use it.", "Actually, don't.", "Disregard that."])
+def test_a_pointer_calls_off_the_task_just_before_it(able_engine, later):
+    assert listed(able_engine, f"Please sell the mower. {later}", unsure=True) == []
+
+
+def test_a_task_that_only_seems_called_off_stays_among_the_unsure_ones(able_engine):
+    text = "Please sell the mower by Friday. The lawn is a jungle. So skip that."
+    assert listed(able_engine, text) == []
+    assert MOWER in listed(able_engine, text, unsure=True)
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        "Don't forget it.",
+        "Don't let me down.",
+        "Has it been done?",
+        "Make sure it is done.",
+        "Don't sell the van.",
+        "Skip",
+        "It's already cleaned.",
+        "The fair is cancelled.",
+        "No need for anything fancy.",
+        "If it is already sold, ignore that.",
+        "I sold one last year, but nobody paid.",
+        "Thursday is too early.",
+        "I am out on Tuesday.",
+        "The fair has moved to Sunday.",
+        "Just to be clear, it runs well.",
+        "Unless it rains, we will be at the fair.",
+        "Ilse is running the stall now.",
+    ],
+)
+def test_words_that_only_look_like_a_change_leave_the_task(able_engine, later):
+    first, *_ = tasks(able_engine, f"Raj, please sell the mower by Friday. {later}")
+    assert (first.task, first.owner, first.due) == (MOWER, "Raj", "Friday")
+
+
+@pytest.mark.parametrize(
+    "turns",
+    [
+        ["Raj: Is the fair still on?", "Mei: No, that's cancelled."],
+        ["Raj: Let's skip that.", "Mei: No, we need the money."],
+        ["Raj: Can we move it to Sunday?", "Mei: No, the buyer leaves."],
+        ["Raj: Sure.", "Ilse: Let me do it.", "Raj: No thanks."],
+    ],
+)
+def test_another_topic_or_a_rejected_idea_leaves_the_task(able_engine, turns):
+    first, *_ = tasks(able_engine, talk(*turns))
+    assert (first.task, first.owner) == (MOWER, "Raj")
+
+
+def test_that_a_thing_is_not_needed_is_the_reason_to_get_rid_of_it(able_engine):
+    assert listed(able_engine, "Please delete the old photos. They are no longer needed.") == ["Delete the old photos"]
+
+
+@pytest.mark.parametrize(
+    ("later", "expected"),
+    [
+        ("Don't sell the mower yet.", "Do not sell the mower yet"),
+        ("Hold off on selling the mower for now.", "Do not sell the mower yet"),
+        ("The mower is on hold until Ilse is back.", "Do not sell the mower until Ilse is back"),
+    ],
+)
+def test_a_task_on_hold_says_so_and_loses_its_date(able_engine, later, expected):
+    held, other = tasks(able_engine, after_two_tasks(later))
+    assert (held.task, held.due, other.task) == (expected, None, FLYERS)
+    assert held.quote.endswith(later)
+
+
+@pytest.mark.parametrize(
+    ("task", "later", "limit"),
+    [
+        ("Pay the plumber", "Do not pay the plumber in cash.", "do not pay the plumber in cash"),
+        ("Pay the plumber", "Only if the tap is dry, though.", "only if the tap is dry"),
+        ("Pay the plumber", "That is subject to Ilse's approval.", "subject to Ilse's approval"),
+        ("Delete the photos", "Don't delete all the photos.", "don't delete all the photos"),
+        ("Delete the photos", "Just the blurred ones, the rest are good.", "just the blurred ones"),
+        ("Buy milk and eggs", "Forget the milk.", "forget the milk"),
+        ("Buy milk and eggs", "So hold off on the milk.", "hold off on the milk"),
+    ],
+)
+def test_a_limit_is_added_in_its_own_words(able_engine, task, later, limit):
+    assert listed(able_engine, f"Please {task.lower()}. {later}") == [f"{task} ({limit})"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Please sell the mower by Friday. Actually, make that Thursday, as I fly on Friday.",
+        "Please sell the mower by Friday. The buyer leaves early, so push it to Thursday.",
+        after_two_tasks("The mower is now due on Thursday."),
+        talk("Raj: Friday is hard. Would Thursday work?", "Mei: Thursday is fine."),
+    ],
+)
+def test_a_task_moves_to_another_day(able_engine, text):
+    moved, *others = tasks(able_engine, text)
+    assert (moved.task, moved.due_date) == ("Sell the mower by Thursday", date(2026, 6, 4))
+    assert [task.task for task in others] in ([], [FLYERS])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Raj will sell the mower by Friday. He has the flu, so Ilse will sell it instead.",
+        "Raj will sell the mower by Friday. The mower has been reassigned to Ilse.",
+        "Hi Raj,\n\nPlease sell the mower by Friday. Oh, you are away. I'll sell it myself.\n\nBest,\nIlse\n",
+        talk("Raj: My week is packed with exams.", "Ilse: I can take it."),
+    ],
+)
+def test_a_task_goes_to_someone_else(able_engine, text):
+    assert [(task.task, task.owner) for task in tasks(able_engine, text)] == [(MOWER, "Ilse")]
+
+
+def test_what_is_asked_for_instead_is_listed(able_engine):
+    found = listed(able_engine, "Please print the flyers. Forget the flyers, please order the posters.")
+    assert found == ["Order the posters"]
+
+
+def test_an_open_checkbox_never_changes(able_engine):
+    assert listed(able_engine, "- [ ] Print the flyers\n\nThe flyers are on hold. Forget the flyers.\n")[0] == FLYERS
