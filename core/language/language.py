@@ -328,6 +328,7 @@ class Tasks(Section):
 
 class Later(Section):
     not_naming: Words = NO_WORDS
+    earliest: Words = NO_WORDS
     present_endings: tuple[str, ...] = ()
     past_endings: tuple[str, ...] = ()
     irregular_pasts: Words = NO_WORDS

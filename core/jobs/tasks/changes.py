@@ -5,8 +5,9 @@ from datetime import date
 
 from llmkit.core.jobs.tasks import dates
 from llmkit.core.jobs.tasks.owners import Owners, is_named
-from llmkit.core.jobs.tasks.reference import Clause, References
+from llmkit.core.jobs.tasks.reference import Clause, References, naming_words
 from llmkit.core.jobs.tasks.standing import Entry
+from llmkit.core.language.spelling import stem
 
 
 class Changes:
@@ -26,7 +27,7 @@ class Changes:
         if not later.new_day.search(clause.text.replace(due.text, "_")):
             return None
         about = later.around_new_day.removed_from(text.replace(due.text, ""))
-        entry = self._references.task_meant(clause, about, past_reasons=True)
+        entry = self._references.task_meant(clause, about, past_reasons=True) or self._owned_by(clause, about)
         if not entry or (clause.sentence.is_spoken and entry not in self._references.recent(clause)):
             return None
         entry.task = dates.with_due(entry.task, due, clause.sentence.passage.date or self._today)
@@ -56,3 +57,9 @@ class Changes:
             return None
         entry.task = replace(entry.task, owner=owner)
         return entry
+
+    def _owned_by(self, clause: Clause, words: str) -> Entry | None:
+        """The one task of the person that the words name, and no more: "So Ann will go on Friday instead"."""
+        name = " ".join(map(stem, naming_words(words, clause.phrasing)))
+        owned = [entry for entry in self._references.recent(clause) if is_named(entry.task.owner, name)]
+        return owned[0] if len(owned) == 1 else None

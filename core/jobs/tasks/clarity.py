@@ -14,7 +14,6 @@ from llmkit.core.language.spelling import keys
 _IS_CLEAR = Question("clear_or_not")
 _LONGEST_WORDS = 24
 _MOST_COMMAS = 2
-_SHORT_LINE_WORDS = 14
 _ROUGH = 0.8  # The log-odds that rough wording costs in lively talk.
 
 
@@ -95,9 +94,7 @@ def clarity_signs(engine: Engine, task: Task, candidate: Candidate) -> Steps[dic
         "points": bool(phrasing.words.pointer.search(wording) or phrasing.words.demonstrative.search(wording)),
         "persons": not phrasing.words.persons.isdisjoint(words),
         "telling_words": math.log1p(len(telling_words(wording.partition(" ")[2], phrasing))),
-        "long_line": max(len(words) / _SHORT_LINE_WORDS - 1, 0),
         "long_sentence": math.log(len(candidate.text.split())),
-        "pause": "…" in candidate.text or "..." in candidate.text,
     }
 
 

@@ -15,7 +15,7 @@ from llmkit.core.jobs.tasks import dates, meeting
 from llmkit.core.jobs.tasks.candidate import Candidate
 from llmkit.core.jobs.tasks.clarity import spoken_confidence
 from llmkit.core.jobs.tasks.feedback import Feedback
-from llmkit.core.jobs.tasks.owners import Owners
+from llmkit.core.jobs.tasks.owners import Owners, is_named
 from llmkit.core.jobs.tasks.replies import Replies
 from llmkit.core.jobs.tasks.revisions import Revisions
 from llmkit.core.jobs.tasks.standing import Entry, Standing
@@ -69,7 +69,7 @@ class Listing:
         tasks = []
         for wording in items:
             if wording and not self._feedback.avoids(wording):
-                whole = f"{candidate.topic}: {wording}" if candidate.topic else wording
+                whole = f"{candidate.topic}: {wording}" if candidate.topic else _unaddressed(wording, owner, candidate)
                 placed = self._placed(whole, self._first_quoted(wording, index), candidate.end)
                 task = replace(placed, owner=owner, confidence=confidence)
                 task = self._dated(task, index, items)
@@ -155,3 +155,11 @@ def _with_speakers_name(task: Task, candidate: Candidate) -> str:
     if task.confidence == 1:  # What the text marks, or the user has worded, stays as it is.
         return task.task
     return task.task[: found.start("me")] + task.speaker + task.task[found.end("me") :]
+
+
+def _unaddressed(wording: str, owner: str | None, candidate: Candidate) -> str:
+    """Without the "Gus" of "Send the invoice, Gus", who is its owner."""
+    called = candidate.phrasing.words.vocative.search(wording)
+    if candidate.marked or not called or not is_named(owner, called["name"] or called["last"]):
+        return wording
+    return candidate.phrasing.as_item(wording[: called.start()] + wording[called.end() :]) or wording

@@ -79,6 +79,8 @@ class References:
         recent = self.recent(clause)
         if not named:
             return self._spoken_of_last(clause, recent, past_reasons=past_reasons and not self._in_whole_meeting)
+        if set(named) <= clause.phrasing.later.earliest and len(recent) > 1:
+            return recent[0]
         subject = clause.phrasing.subject(" ".join(named))
         earlier = [entry for entry in self._standing.with_words(subject, clause.position) if subject & entry.objects]
         found = dict.fromkeys([*earlier, *recent])

@@ -53,9 +53,12 @@ class Replies:
         return reply is not None and self._is_refusal(reply)
 
     def is_overruled(self, index: int) -> bool:
-        """Whether the next speaker rejects the idea: "No, we need it"."""
-        reply = reply_to(self._found, index)
-        return reply is not None and bool(self._found[reply].phrasing.later.overruling.match(self._found[reply].tidy))
+        """Whether the next speaker rejects the idea: "No, we need it". After "We don't need it", a bare "No" agrees."""
+        if (at := reply_to(self._found, index)) is None:
+            return False
+        said, reply = self._found[index], self._found[at]
+        agrees = len(reply.tidy.split()) == 1 and said.phrasing.negations(said.tidy)
+        return bool(reply.phrasing.later.overruling.match(reply.tidy)) and not agrees
 
     def handover(self, index: int) -> Handover | None:
         if self._found[index].marked:

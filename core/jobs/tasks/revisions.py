@@ -70,6 +70,8 @@ class Revisions:
             return []
         if candidate.text.endswith("?") and self._replies.is_denied(index):
             return []
+        if entries[-1].position < index - 1 and clauses(self._found[index - 1], index - 1)[-1].is_new_business:
+            return []  # "No, Sunday" answers that.
         rest = phrasing.words.denied_date.removed_from(candidate.tidy[cue.end() :])
         due = dates.find_due(rest, phrasing.language)
         owner = directive and (candidate.passage.speaker if directive.is_speakers else directive.name)

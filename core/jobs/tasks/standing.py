@@ -79,8 +79,8 @@ class Entry:
     def has_part_without(self, words: list[str]) -> bool:
         """Whether these words leave out a part of it, as "the milk" does of "buy milk and eggs"."""
         named = self.phrasing.content(" ".join(word for word in words if not self.has_verb(word)))
-        parts = map(self.phrasing.subject, self.phrasing.later.between_parts.split(self._without_date))
-        return bool(named) and any(part and part.isdisjoint(named) for part in parts)
+        parts = [self.phrasing.subject(part) for part in self.phrasing.later.between_parts.split(self._without_date)]
+        return any(part & named for part in parts) and any(part and part.isdisjoint(named) for part in parts)
 
     @property
     def _without_date(self) -> str:

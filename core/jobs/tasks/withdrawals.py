@@ -52,9 +52,11 @@ class Withdrawals:
         about = words.calling_off.removed_from(later.withdrawing.removed_from(clause.text))
         about = words.around_calling_off.removed_from(about)
         entry = self._references.task_meant(clause, about, past_reasons=_is_a_decision(clause))
-        # "They are no longer needed" is the very reason for "Delete the old logs".
-        if not entry or (later.getting_rid.match(entry.task.task) and later.unneeded.search(clause.text)):
+        if not entry:
             return None
+        is_of_thing = later.unneeded.search(clause.text) and not any(map(entry.has_verb, keys(about)))
+        if is_of_thing and later.getting_rid.match(entry.task.task):
+            return None  # "They are no longer needed" is the very reason for "Delete the old logs".
         if (report := later.other_report.search(clause.text)) and not entry.has_past_verb(report["verb"].lower()):
             return None
         if later.until.search(clause.text) and not phrasing.calls_off(clause.text):

@@ -32,6 +32,7 @@ def talk(*turns):
         "Oh and Raj, don't sell the mower.",
         "On second thought, scrap the mower, we use it.",
         "Never mind the mower.",
+        "Sorry, ignore the first request.",
         "The lawn is growing again, so we won't be selling the mower.",
         "Ah, Ilse sold the mower yesterday.",
         "The mower has already been sold.",
@@ -85,6 +86,7 @@ def test_words_that_only_look_like_a_change_leave_the_task(able_engine, later):
     "turns",
     [
         ["Raj: Is the fair still on?", "Mei: No, that's cancelled."],
+        ["Raj: Is the fair still on Saturday?", "Mei: No, Sunday."],
         ["Raj: Let's skip that.", "Mei: No, we need the money."],
         ["Raj: Can we move it to Sunday?", "Mei: No, the buyer leaves."],
         ["Raj: Sure.", "Ilse: Let me do it.", "Raj: No thanks."],
@@ -93,6 +95,10 @@ def test_words_that_only_look_like_a_change_leave_the_task(able_engine, later):
 def test_another_topic_or_a_rejected_idea_leaves_the_task(able_engine, turns):
     first, *_ = tasks(able_engine, talk(*turns))
     assert (first.task, first.owner) == (MOWER, "Raj")
+
+
+def test_a_no_can_agree(able_engine):
+    assert listed(able_engine, talk("Raj: Oh, we don't need to sell it.", "Mei: No.")) == []
 
 
 def test_that_a_thing_is_not_needed_is_the_reason_to_get_rid_of_it(able_engine):
@@ -135,6 +141,7 @@ def test_a_limit_is_added_in_its_own_words(able_engine, task, later, limit):
         "Please sell the mower by Friday. Actually, make that Thursday, as I fly on Friday.",
         "Please sell the mower by Friday. The buyer leaves early, so push it to Thursday.",
         after_two_tasks("The mower is now due on Thursday."),
+        "Raj will sell the mower by Friday. Mei will print the flyers. Raj's deadline has moved to Thursday.",
         talk("Raj: Friday is hard. Would Thursday work?", "Mei: Thursday is fine."),
     ],
 )
