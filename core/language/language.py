@@ -342,8 +342,14 @@ class Later(Section):
     after_object: Pattern = NO_PATTERN
     deciding: Pattern = NO_PATTERN
     withdrawing: Pattern = NO_PATTERN
-    unneeded: Pattern = NO_PATTERN
+    state: Pattern = NO_PATTERN
+    reacting: Pattern = NO_PATTERN
     getting_rid: Pattern = NO_PATTERN
+    unneeded: Pattern = NO_PATTERN
+    next_step: Pattern = NO_PATTERN
+    ones_own: Pattern = NO_PATTERN
+    turning: Pattern = NO_PATTERN
+    own_refusal: Pattern = NO_PATTERN
     prohibition: Pattern = NO_PATTERN
     doing_that: Pattern = NO_PATTERN
     holding: Pattern = NO_PATTERN

@@ -53,7 +53,8 @@ class Changes:
             return None
         # After "Ann will draft it", "Bo will send it" is further work, and so is "I can take it" after "I'll pack it".
         is_promise = entry.directive and entry.directive.is_speakers
-        if not later.in_their_place.search(clause.text) and (is_promise or not found["offer"]):
+        is_volunteer = found["offer"] and not is_promise and not clause.is_in_voice_of(entry)
+        if not (is_volunteer or later.in_their_place.search(clause.text)):
             return None
         entry.task = replace(entry.task, owner=owner)
         return entry

@@ -11,7 +11,8 @@ from llmkit.core.jobs.tasks.standing import Entry, Standing
 from llmkit.core.language.spelling import keys, stem
 
 # How many sentences back "that" can mean a task. A whole meeting has too much else that it could mean.
-_REACH, _REACH_IN_WHOLE_MEETING = 7, 2
+_REACH = 7
+_REACH_IN_WHOLE_MEETING = 2
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,25 @@ class Clause:
         is_own_question = self.is_question and phrasing.later.whole_question.match(self.text)
         return bool(is_own_question or (directive and phrasing.is_work(directive.action)))
 
+    def is_in_voice_of(self, entry: Entry) -> bool:
+        """Whether it comes from who stated the task."""
+        return not self.sentence.is_spoken or entry.task.speaker in (self.sentence.passage.speaker, None)
+
+    def only_explains(self, entry: Entry) -> bool:
+        """Whether it gives the reason for the task: "They are no longer needed", after "Delete the old logs"."""
+        later, directive = self.phrasing.later, entry.directive
+        if later.own_refusal.match(self.text):  # "Please go to the fair. I won't be going."
+            return self.is_in_voice_of(entry) and bool(directive and (directive.is_listeners or directive.name))
+        text, wording = self.text, entry.task.task
+        if later.ones_own.match(wording) and any(map(entry.has_past_verb, keys(text))):
+            return not self.phrasing.words.persons.intersection(map(stem, keys(text)))  # Unlike "you signed it".
+        if not later.state.search(text) or later.limiting.match(text) or any(map(entry.has_verb, keys(text))):
+            return False
+        if later.reacting.match(wording) or (later.getting_rid.match(wording) and later.unneeded.search(text)):
+            return True
+        goes_on = self.is_in_voice_of(entry) and self.position == entry.position + 1
+        return goes_on and not later.turning.search(self.sentence.text)
+
     def mentions(self, entry: Entry) -> bool:
         verbs = (key for key in keys(self.text) if key not in self.phrasing.words.vague)
         return bool(self.topic & entry.objects) or any(map(entry.has_verb, verbs))
@@ -75,6 +95,10 @@ class References:
 
         With `past_reasons`, other talk may stand between: "Book a van. Lee has a trailer. So scrap that."
         """
+        entry = self._named_or_pointed_to(clause, words, past_reasons=past_reasons)
+        return None if entry is None or clause.only_explains(entry) else entry
+
+    def _named_or_pointed_to(self, clause: Clause, words: str, *, past_reasons: bool) -> Entry | None:
         named = naming_words(words, clause.phrasing)
         recent = self.recent(clause)
         if not named:

@@ -112,6 +112,8 @@ class Replies:
         found = phrasing.words.handover.search(sentence.tidy)
         if not found or (must_name_task and not found["thing"]):
             return None
+        if sentence.passage is task.passage and phrasing.later.next_step.match(sentence.tidy):
+            return None
         if named := found["named"] or found["called"] or found["last"]:
             name = named if phrasing.may_be_name(named) else None
         else:

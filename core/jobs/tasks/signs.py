@@ -109,7 +109,10 @@ def _own_signs(candidate: Candidate) -> Signs:
         "vague": len(phrasing.subject(directive.action if directive else text)) < 2,
     }
     if directive:
-        is_work = phrasing.is_work(directive.action)
+        # No list has every verb. Any will do where someone is to do it to something by a day: "repaint the hall".
+        has_doer = directive.is_speakers or directive.is_listeners or directive.name
+        is_dated_work = has_doer and shown["date"] and phrasing.has_imperative_form(directive.action)
+        is_work = phrasing.is_work(directive.action) or bool(is_dated_work and phrasing.imperative(directive.action))
         shown |= {
             "imperative": directive.is_bare,
             "lead_in": not directive.is_bare,

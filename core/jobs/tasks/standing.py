@@ -60,9 +60,8 @@ class Entry:
 
     def has_verb(self, key: str) -> bool:
         """Whether the word is any form of its verb, or a noun such as "replacement" that is made of it."""
-        return self.phrasing.is_form_of(key, self._verb) or bool(
-            self.phrasing.subject(key) & self.phrasing.subject(self._verb)
-        )
+        has_same_stem = self.phrasing.subject(key) & self.phrasing.subject(self._verb)
+        return bool(has_same_stem) or self.phrasing.is_form_of(key, self._verb)
 
     def has_past_verb(self, key: str) -> bool:
         return self.phrasing.is_past_of(key, self._verb)

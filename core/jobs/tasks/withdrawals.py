@@ -33,6 +33,7 @@ class Withdrawals:
         with_verb = [entry for entry in self._references.recent(clause) if verb and entry.has_verb(verb)]
         is_pointer = words.pointer.match(forbidden.partition(" ")[2])
         meant = [entry for entry in with_verb if is_pointer or clause.topic & entry.objects]
+        meant = [entry for entry in meant if not clause.only_explains(entry)]
         return _limit(meant[0], clause.text[cue.start("cue") :]) if len(meant) == 1 else None
 
     def hold(self, clause: Clause) -> Entry | None:
@@ -54,9 +55,6 @@ class Withdrawals:
         entry = self._references.task_meant(clause, about, past_reasons=_is_a_decision(clause))
         if not entry:
             return None
-        is_of_thing = later.unneeded.search(clause.text) and not any(map(entry.has_verb, keys(about)))
-        if is_of_thing and later.getting_rid.match(entry.task.task):
-            return None  # "They are no longer needed" is the very reason for "Delete the old logs".
         if (report := later.other_report.search(clause.text)) and not entry.has_past_verb(report["verb"].lower()):
             return None
         if later.until.search(clause.text) and not phrasing.calls_off(clause.text):
@@ -71,8 +69,7 @@ class Withdrawals:
         said = keys(words.around_calling_off.removed_from(later.when_done.removed_from(clause.text)))
         for entry in self._references.recent(clause):
             at = next((at for at, key in enumerate(said) if entry.has_past_verb(key)), None)
-            is_answer = sentence.is_spoken and sentence.passage.speaker != entry.task.speaker
-            if at is None or not (is_answer or later.as_news.search(sentence.text)):
+            if at is None or (clause.is_in_voice_of(entry) and not later.as_news.search(sentence.text)):
                 continue
             is_passive = at > 0 and later.before_participle.fullmatch(said[at - 1])
             # What was done stands just before "was paid", or else after "paid".

@@ -172,6 +172,7 @@ def test_a_task_without_any_known_wording_reaches_the_model(able_engine):
         ("Gotta return the drill by Friday.", [("Return the drill by Friday", None, 5)]),
         ("Raj, return the drill by Friday.", [("Return the drill by Friday", "Raj", 5)]),
         ("Can you return the drill by Friday, Raj?", [("Return the drill by Friday", "Raj", 5)]),
+        ("I'll bleed the radiators on Friday.", [("Bleed the radiators on Friday", None, 5)]),
         ("Raj is to return the drill by Friday.", [("Return the drill by Friday", "Raj", 5)]),
         ("Everyone must sign the rota by Friday.", [("Sign the rota by Friday", None, 5)]),
         ("Please sign the rota by noon on Friday.", [("Sign the rota by noon on Friday", None, 5)]),

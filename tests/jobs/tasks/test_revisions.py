@@ -101,8 +101,26 @@ def test_a_no_can_agree(able_engine):
     assert listed(able_engine, talk("Raj: Oh, we don't need to sell it.", "Mei: No.")) == []
 
 
-def test_that_a_thing_is_not_needed_is_the_reason_to_get_rid_of_it(able_engine):
-    assert listed(able_engine, "Please delete the old photos. They are no longer needed.") == ["Delete the old photos"]
+@pytest.mark.parametrize(
+    ("task", "reason"),
+    [
+        ("Delete the old photos", "They are no longer needed."),
+        ("Rebook the flight", "Sorry, the flight was cancelled."),
+        ("Release the order", "The order is on hold."),
+        ("Restart the laptop", "It's frozen."),
+        ("Check the heating", "It is off."),
+        ("Proofread the report", "It's finished."),
+        ("Attend the fair", "I won't be attending."),
+        ("Book the hall by Friday", "It will be on Sunday."),
+        ("Pack the box", "Then Ilse will take it."),
+        ("Sign the lease", "Ilse has already signed it."),
+        ("Fix the gate", "I thought Ilse had already fixed it."),
+        ("Review the plan", "I will review it too."),
+    ],
+)
+def test_a_reason_or_a_next_step_leaves_the_task(able_engine, task, reason):
+    first, *_ = tasks(able_engine, f"Hi Raj,\n\nPlease {task[0].lower()}{task[1:]}. {reason}\n\nBest,\nMei\n")
+    assert (first.task, first.owner) == (task, "Raj")
 
 
 @pytest.mark.parametrize(
