@@ -14,6 +14,7 @@ from llmkit.core.language.spelling import keys
 _IS_CLEAR = Question("clear_or_not")
 _LONGEST_WORDS = 24
 _MOST_COMMAS = 2
+_ABLE_SEPARATION = 2.0  # SmolLM2-1.7B has 1.8, and SmolLM3-3B 2.5.
 _ROUGH = 0.8  # The log-odds that rough wording costs in lively talk.
 
 
@@ -35,9 +36,14 @@ def spoken_confidence(engine: Engine, task: Task, candidate: Candidate, strictne
     if not strictness:
         return lenient
     kept = least
-    if not is_pieced_together(task, candidate):
+    if not is_pieced_together(task, candidate) or _can_piece_together(engine):
         kept = probability(weighed(CLARITY, (yield from clarity_signs(engine, task, candidate))))
     return strictness * min(max(kept, least), task.confidence) + (1 - strictness) * lenient
+
+
+def _can_piece_together(engine: Engine) -> bool:
+    """A model that tells clear lines from vague ones well words such a task as well as any other."""
+    return scale(engine, _IS_CLEAR.name).separation >= _ABLE_SEPARATION
 
 
 def is_no_work_for_later(wording: str, candidate: Candidate) -> bool:

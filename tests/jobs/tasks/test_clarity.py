@@ -1,6 +1,8 @@
 import pytest
 
 from llmkit import Document, Task
+from llmkit.core.jobs.job import run_steps
+from llmkit.core.jobs.tasks import clarity
 from llmkit.core.jobs.tasks.candidates import candidates
 from llmkit.core.jobs.tasks.clarity import is_a_list_line, is_done_already, is_pieced_together
 
@@ -53,3 +55,14 @@ def test_a_spoken_task_needs_an_object_and_an_end(wording, expected):
 def test_a_task_is_pieced_together_if_the_model_did_more_than_fill_in_it(said, wording, owner, expected):
     (candidate,) = candidates(Document(said).passages)
     assert is_pieced_together(Task(wording, said, owner=owner), candidate) == expected
+
+
+@pytest.mark.parametrize(("needed_separation", "is_listed"), [(0, True), (99, False)])
+def test_only_an_able_model_is_trusted_with_a_pieced_together_task(
+    able_engine, monkeypatch, needed_separation, is_listed
+):
+    monkeypatch.setattr(clarity, "_ABLE_SEPARATION", needed_separation)
+    (candidate,) = candidates(Document("I'll take a look.").passages)
+    task = Task("Take a look at the leaking boiler valve", candidate.text, owner="Ilse", confidence=0.9)
+    confidence = run_steps(able_engine, clarity.spoken_confidence(able_engine, task, candidate, strictness=1))
+    assert (confidence >= 0.5) == is_listed
