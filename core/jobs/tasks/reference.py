@@ -47,8 +47,12 @@ class Clause:
         phrasing, directive = self.phrasing, self.sentence.directive
         if phrasing.words.pointer.search(self.text):
             return False
-        is_own_question = self.is_question and phrasing.later.whole_question.match(self.text)
-        return bool(is_own_question or (directive and phrasing.is_work(directive.action)))
+        if self.is_question and phrasing.later.whole_question.match(self.text):
+            return True
+        if not directive:
+            return False
+        is_dated = phrasing.imperative(directive.action) and dates.find_due(directive.action, phrasing.language)
+        return bool(is_dated) or phrasing.is_work(directive.action)
 
     def is_in_voice_of(self, entry: Entry) -> bool:
         """Whether it comes from who stated the task."""

@@ -70,6 +70,7 @@ def test_a_task_that_only_seems_called_off_stays_among_the_unsure_ones(able_engi
         "If it is already sold, ignore that.",
         "I sold one last year, but nobody paid.",
         "Thursday is too early.",
+        "I'll fly home on Monday. Sorry, make that Tuesday.",
         "I am out on Tuesday.",
         "The fair has moved to Sunday.",
         "Just to be clear, it runs well.",
