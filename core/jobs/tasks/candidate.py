@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 from typing import NamedTuple
 
@@ -69,6 +70,10 @@ class Candidate:
         if found and found.name and self.marked == "open" and not self.is_name(found.name):
             return None  # "Access to the shed" only has the form of "Ann to mow".
         return found
+
+    def day(self, today: date) -> date:
+        """The day from which its dates are counted."""
+        return self.passage.date or today
 
     def is_name(self, text: str) -> bool:
         return f"@{text}" in self.text or names.is_name(text, self.phrasing, self.people)

@@ -30,7 +30,7 @@ class Changes:
         entry = self._references.task_meant(clause, about, past_reasons=True) or self._owned_by(clause, about)
         if not entry or (clause.sentence.is_spoken and entry not in self._references.recent(clause)):
             return None
-        entry.task = dates.with_due(entry.task, due, clause.sentence.passage.date or self._today)
+        entry.task = dates.with_due(entry.task, due, clause.sentence.day(self._today))
         return entry
 
     def hand_over(self, clause: Clause) -> Entry | None:

@@ -120,7 +120,7 @@ class Listing:
             return replace(task, due=day.isoformat(), due_date=day)
         if candidate.fields and (cell := candidate.fields.due):
             due = dates.find_due(cell, language, is_deadline=True)
-            return replace(task, due=cell, due_date=dates.due_date(due, self._day_of(candidate)) if due else None)
+            return replace(task, due=cell, due_date=dates.due_date(due, candidate.day(self._today)) if due else None)
         sources = self._replies.promises(index)
         if len(items) == 1:
             sources.append(candidate.text)
@@ -131,11 +131,8 @@ class Listing:
                 sources.append(items[-1])
         for source in [*sources, candidate.labelled_day or candidate.topic or "", candidate.head]:
             if due := dates.find_due(candidate.phrasing.words.slip.removed_from(source), language):
-                return dates.with_due(task, due, self._day_of(candidate))
+                return dates.with_due(task, due, candidate.day(self._today))
         return task
-
-    def _day_of(self, candidate: Candidate) -> date:
-        return candidate.passage.date or self._today
 
     def _quoted_up_to(self, entry: Entry, later: Candidate) -> Task:
         task, first = entry.task, self._found[entry.position]

@@ -70,11 +70,15 @@ class Phrasing:
     def calls_off(self, text: str) -> bool:
         """Whether it says that something is done or no longer wanted, and asks for nothing else."""
         cue = self.words.calling_off.search(text)
-        if not cue or self.words.only_supposing.search(text) or self.words.before_supposed.search(text[: cue.start()]):
+        if not cue or self.only_supposes(text, text[: cue.start()]):
             return False
         rest = self.words.calling_off.removed_from(text)
         directive = self.directive(rest)
         return not self.words.request.search(rest) and not (directive and not directive.is_bare)
+
+    def only_supposes(self, sentence: str, before_claim: str) -> bool:
+        """Whether it leaves a claim such as "it is done" open, as "Make sure it is done" does."""
+        return bool(self.words.only_supposing.search(sentence) or self.words.before_supposed.search(before_claim))
 
     def is_form_of(self, key: str, verb: str) -> bool:
         return key == verb or self._is_inflected(key, verb, self.later.present_endings) or self.is_past_of(key, verb)

@@ -84,7 +84,7 @@ class Revisions:
             return []
         for entry in entries:
             if due:
-                entry.task = dates.with_due(entry.task, due, candidate.passage.date or self._today)
+                entry.task = dates.with_due(entry.task, due, candidate.day(self._today))
             if owner:
                 entry.task = replace(entry.task, owner=self._owners.full_name(owner))
         return entries

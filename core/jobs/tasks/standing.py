@@ -101,8 +101,8 @@ class Standing:
 
     def latest(self, since: int) -> list[Entry]:
         """The tasks of the last sentence that had any, unless it came before position `since` or is marked."""
-        last = self.entries[-_MOST_COMPARED:]
-        position = max([since, *(entry.position for entry in last)])
+        last = self.since(since)
+        position = max((entry.position for entry in last), default=since)
         return [entry for entry in last if entry.position == position and entry.can_change]
 
     def add(self, new: Entry) -> None:

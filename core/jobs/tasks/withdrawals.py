@@ -64,10 +64,11 @@ class Withdrawals:
     def report_done(self, clause: Clause) -> Entry | None:
         """The task's verb in the past, as news: "Oh, Lee paid it this morning". A failed try reads much the same."""
         words, later, sentence = clause.phrasing.words, clause.phrasing.later, clause.sentence
-        if later.unfinished.search(sentence.tidy) or _is_only_supposed(clause, None):
+        recent = self._references.recent(clause)
+        if not recent or later.unfinished.search(sentence.tidy) or _is_only_supposed(clause, None):
             return None
         said = keys(words.around_calling_off.removed_from(later.when_done.removed_from(clause.text)))
-        for entry in self._references.recent(clause):
+        for entry in recent:
             at = next((at for at, key in enumerate(said) if entry.has_past_verb(key)), None)
             if at is None or (clause.is_in_voice_of(entry) and not later.as_news.search(sentence.text)):
                 continue
@@ -96,10 +97,8 @@ class Withdrawals:
 
 
 def _is_only_supposed(clause: Clause, cue: re.Match[str] | None) -> bool:
-    words = clause.phrasing.words
     before = clause.text[: cue.start()] if cue else clause.text
-    is_open = words.only_supposing.search(clause.sentence.tidy.rstrip("?")) or words.before_supposed.search(before)
-    return clause.is_question or bool(is_open)
+    return clause.is_question or clause.phrasing.only_supposes(clause.sentence.tidy.rstrip("?"), before)
 
 
 def _is_a_decision(clause: Clause) -> bool:
