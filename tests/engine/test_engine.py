@@ -1,10 +1,10 @@
 """The engine as programs use it: from threads and from asyncio."""
 
 import asyncio
-import gc
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
-import psutil
 import pytest
 
 from llmkit import AsyncEngine, Engine, EngineOptions, Request, Sampling
@@ -63,17 +63,27 @@ def test_a_diagnostics_callback_that_raises_is_ignored(tiny_model):
         assert len(engine.generate("Hi", grammar=LETTERS).text) == 6
 
 
-def test_memory_stays_flat_over_many_requests_and_loads(tiny_model):
-    def work(loads, requests):
-        for _ in range(loads):
-            with Engine(tiny_model) as engine:
-                for number in range(requests):
-                    engine.generate(f"request {number}", sampling=Sampling(max_tokens=2, temperature=1))
-        gc.collect()
-        return psutil.Process().memory_info().rss
+MEMORY_GROWTH = """
+import gc, sys, psutil
+from llmkit import Engine, Sampling
 
-    before = work(5, 100)
-    assert max(work(1, 1000), work(50, 1)) - before < 8 * 2**20
+def work(loads, requests):
+    for _ in range(loads):
+        with Engine(sys.argv[1]) as engine:
+            for number in range(requests):
+                engine.generate(f"request {number}", sampling=Sampling(max_tokens=2, temperature=1))
+    gc.collect()
+    return psutil.Process().memory_info().rss
+
+before = work(5, 100)
+print(max(work(1, 1000), work(50, 1)) - before)
+"""
+
+
+def test_memory_stays_flat_over_many_requests_and_loads(tiny_model):
+    """It is measured in a process of its own, since the heap that other tests leave behind moves by more than this."""
+    growth_bytes = int(subprocess.check_output([sys.executable, "-c", MEMORY_GROWTH, tiny_model]))
+    assert growth_bytes < 8 * 2**20
 
 
 @pytest.mark.parametrize(
