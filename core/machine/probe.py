@@ -13,8 +13,8 @@ from llmkit.core.machine.system_text import command_output, file_text
 from llmkit.core.machine.volume import Volume, probe_volume
 from llmkit.core.settings import Settings
 
-_FEATURES = {"avx2": "avx2", "avx512f": "avx512", "asimd": "neon", "neon": "neon"}
-_WINDOWS_FEATURES = {40: "avx2", 41: "avx512"}
+_FEATURES = {"avx2": "avx2", "avx512f": "avx512", "asimd": "neon", "neon": "neon", "asimddp": "dotprod"}
+_WINDOWS_FEATURES = {40: "avx2", 41: "avx512", 43: "dotprod"}
 
 
 @dataclass(frozen=True)
@@ -92,11 +92,11 @@ def _processor() -> tuple[str, tuple[str, ...]]:
     if sys.platform == "darwin":
         report = command_output("sysctl", "-in", "machdep.cpu.brand_string", "machdep.cpu.leaf7_features")
         name, _, flags = report.partition("\n")
-        return name, ("neon",) if is_arm else parse_cpuinfo(f"flags: {flags.lower()}")[1]
+        return name, ("dotprod", "neon") if is_arm else parse_cpuinfo(f"flags: {flags.lower()}")[1]
     if sys.platform == "win32":
         import ctypes
 
         present = ctypes.windll.kernel32.IsProcessorFeaturePresent
         features = tuple(name for number, name in _WINDOWS_FEATURES.items() if present(number))
-        return platform.processor(), ("neon",) if is_arm else features
+        return platform.processor(), (*features, "neon") if is_arm else features
     return parse_cpuinfo(file_text(Path("/proc/cpuinfo"), 8192).partition("\n\n")[0])

@@ -6,4 +6,4 @@ from llmkit.core.native.library import llama
 
 if __name__ == "__main__":
     report = llama.llama_print_system_info().decode().lower()
-    print(json.dumps([name for name in ("avx2", "avx512", "neon") if f" {name} = 1" in report]))
+    print(json.dumps([name for name in ("avx2", "avx512", "dotprod", "neon") if f" {name} = 1" in report]))

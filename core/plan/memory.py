@@ -18,7 +18,8 @@ _VOCABULARY_BYTES_PER_TOKEN = 420
 _BLOCK = re.compile(r"blk\.(\d{1,6})\.(.+)")
 _RECURRENT = re.compile(r"ssm_conv1d|shortconv\.conv|time_mix_")
 # ggml's ids of the types that llama.cpp has a faster layout for: Q4_0, Q4_K, IQ4_NL, MXFP4, and more on Arm.
-_REPACKED = {"avx2": {2, 12, 20, 39}, "avx512": {10}, "neon": {2, 8, 12, 13, 14, 20, 39}}
+# Its Arm layouts need the dot product instructions, which older cores lack and every core with i8mm has too.
+_REPACKED = {"avx2": {2, 12, 20, 39}, "avx512": {10}, "dotprod": {2, 8, 12, 13, 14, 20, 39}}
 
 
 @dataclass(frozen=True)

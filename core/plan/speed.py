@@ -2,6 +2,7 @@
 
 import ctypes
 import json
+import re
 import sys
 import threading
 import time
@@ -14,7 +15,14 @@ from llmkit.core.machine.probe import Machine, probe_machine
 FORMAT = 1
 _PROBE_BYTES = 512 * 2**20  # Well beyond any processor's cache.
 _TRIALS = 4
-_GPU_BYTES_PER_SECOND, _SHARED_GPU_BYTES_PER_SECOND, _SSD_BYTES_PER_SECOND = 400e9, 120e9, 1.5e9
+_CARD_BYTES_PER_SECOND, _SSD_BYTES_PER_SECOND = 400e9, 1.5e9
+# By the chip's tier and generation. Where a chip is sold with two memory buses, this is the narrower.
+_APPLE_GIGABYTES_PER_SECOND = {
+    "": {1: 68, 2: 100, 3: 100, 4: 120, 5: 153},
+    "Pro": {1: 200, 2: 200, 3: 150, 4: 273, 5: 307},
+    "Max": {1: 400, 2: 400, 3: 300, 4: 410, 5: 460},
+    "Ultra": {1: 800, 2: 800, 3: 800},
+}
 _LAYER_SECONDS = 90e-6
 _LOW, _HIGH = 0.53, 1.06
 
@@ -25,12 +33,22 @@ def tokens_per_second(
     """The range to expect from one stream with a short context. The bytes are those that one token reads."""
     seconds = (
         ram_bytes / bandwidth
-        + vram_bytes / (_SHARED_GPU_BYTES_PER_SECOND if machine.gpu_shares_ram else _GPU_BYTES_PER_SECOND)
+        + vram_bytes / _gpu_bandwidth(machine)
         + paged_bytes / _SSD_BYTES_PER_SECOND
         + layers * _LAYER_SECONDS
     )
     low = max(0.01, round(_LOW / max(seconds, 1e-6), 2))
     return low, round(low * _HIGH / _LOW, 2)
+
+
+def _gpu_bandwidth(machine: Machine) -> float:
+    """An integrated GPU reads as fast as the CPU does, except on Apple's chips, whose CPU cannot fill the bus."""
+    if not machine.gpu_shares_ram:
+        return _CARD_BYTES_PER_SECOND
+    if not (chip := re.match(r"Apple M([1-9]\d*) ?(Pro|Max|Ultra|)", machine.cpu)):
+        return memory_bandwidth(machine, machine.cores)
+    rates = _APPLE_GIGABYTES_PER_SECOND[chip[2]]
+    return 1e9 * rates[min(int(chip[1]), max(rates))]  # A newer chip counts as the newest that is listed.
 
 
 def memory_bandwidth(machine: Machine, threads: int) -> float:

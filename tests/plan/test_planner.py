@@ -187,3 +187,32 @@ def test_a_mac_whose_memory_looks_full_runs_the_model_with_a_warning(monkeypatch
     params = subject.decide()
     assert params.gpu_layers == 33 and subject.footprint(params).vram.total() <= mac.gpus[0].free_bytes
     assert [warning.field for warning in adjustments(subject, params)] == ["idle_memory"]
+
+
+@pytest.mark.parametrize(
+    ("cpu", "gigabytes_a_second"),
+    [
+        ("Apple M1", 68),
+        ("Apple M3 Pro", 150),
+        ("Apple M4 Max", 410),
+        ("Apple M2 Ultra", 800),
+        ("Apple M2 Pro (Virtual)", 200),
+        ("Apple M12 Pro", 307),
+        ("AMD Ryzen 7 7840U w/ Radeon 780M Graphics", 55),
+    ],
+)
+def test_a_gpu_that_shares_ram_reads_at_its_own_chips_speed(monkeypatch, cpu, gigabytes_a_second):
+    monkeypatch.setattr(speed, "memory_bandwidth", lambda machine, threads: 55e9)
+    machine = Machine(8, 64 * GIB, cpu=cpu, gpus=(replace(apple_gpu(64 * GIB), usable=True),))
+    on_gpu = speed.tokens_per_second(machine, 1e9, layers=0, ram_bytes=0, vram_bytes=1e9)
+    assert on_gpu == speed.tokens_per_second(machine, gigabytes_a_second * 1e9, layers=0, ram_bytes=1e9)
+
+
+@pytest.mark.parametrize(
+    ("flags", "repacks"),
+    [("fp asimd evtstrm crc32 cpuid", False), ("fp asimd evtstrm aes crc32 atomics asimdhp cpuid asimddp", True)],
+    ids=["Cortex-A72", "Cortex-A76"],
+)
+def test_an_arm_core_repacks_only_if_it_has_the_instructions_for_it(flags, repacks):
+    machine = Machine(4, 32 * GIB, features=probe.parse_cpuinfo(f"Features\t: {flags}")[1])
+    assert replace(planner(32), machine=machine).decide().repack == repacks
