@@ -150,6 +150,7 @@ class Context:
         settings.flash_attn_type = flash
         settings.kv_unified = True  # Without it, slots cannot share a prefix, and each gets only its part of the cells.
         settings.swa_full = True
+        settings.op_offload = self._model.on_gpu
         settings.no_perf = True
         forget_errors()
         self._context = llama.llama_init_from_model(self._model.pointer, settings)

@@ -1,5 +1,6 @@
 """A model's weights, mapped into memory."""
 
+import ctypes
 import os
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,6 +12,8 @@ from llmkit.core.interrupts import deferred_interrupt
 from llmkit.core.native.amx import disable_amx
 from llmkit.core.native.library import first_error, forget_errors, llama
 from llmkit.core.native.tokenizer import Tokenizer
+
+_NO_DEVICES = (ctypes.c_void_p * 1)()  # llama.cpp's list of devices ends at a null pointer.
 
 
 class Model:
@@ -27,6 +30,10 @@ class Model:
         settings = llama.llama_model_default_params()
         settings.n_gpu_layers = gpu_layers
         self.on_gpu = bool(gpu_layers and llama.llama_supports_gpu_offload())
+        if not self.on_gpu:
+            # Otherwise a GPU build starts every GPU, sends it large batches in memory that was not planned, and puts
+            # the weights into the GPU's pinned memory where they should be repacked.
+            settings.devices = ctypes.addressof(_NO_DEVICES)
         settings.use_extra_bufts = self.repacked = repack
         if repack:
             disable_amx()
