@@ -1,18 +1,19 @@
 """A sequence that writes a reply."""
 
 import random
-from collections import Counter
 from collections.abc import Callable
 
 import numpy as np
 
 from llmkit.core.constraint import Constraint, Logits
 from llmkit.core.engine import logprobs
+from llmkit.core.engine.penalties import Penalties
 from llmkit.core.engine.prompt.encoder import EncodedPrompt
 from llmkit.core.engine.prompt.reply import Reply
 from llmkit.core.engine.sequence import TokenSequence
 from llmkit.core.engine.speculation.draft import DraftToken, prompt_lookup
 from llmkit.core.errors import IncompleteOutputError
+from llmkit.core.native.backend import Shortlist
 from llmkit.core.native.sampler import Sampler
 from llmkit.core.native.tokenizer import Tokenizer
 from llmkit.core.notices import Progress, log
@@ -43,7 +44,6 @@ class Generation(TokenSequence):
         self._tokenizer = tokenizer
         self._constraint = constraint
         self._generated = 0
-        self._used: Counter[int] = Counter()
         self._logprobs: list[TokenLogprob] = []
         tokenizer.require_known(dict(sampling.logit_bias))
         self._markers = prompt.thought_markers
@@ -51,13 +51,14 @@ class Generation(TokenSequence):
         self._thought_budget = sampling.thought_tokens
         if sampling.think_budget is None:  # A quarter of the room is kept for the answer.
             self._thought_budget = min(self._thought_budget, (context_size - len(tokens)) * 3 // 4)
-        self.likely_growth = min(sampling.max_tokens or _USUAL_REPLY_TOKENS, 2 * _USUAL_REPLY_TOKENS) // 2
+        self.likely_growth = min(sampling.max_tokens or _USUAL_REPLY_TOKENS, 2 * _USUAL_REPLY_TOKENS)
         self._finish_reason: FinishReason = "cancelled"
         if sampling.max_tokens == 0:
             self._finish_reason, self.state = "max_tokens", "done"
 
     def begin(self) -> None:
-        self._sampler = Sampler(self._sampling, self._seed, self._tokenizer.size, self.tokens)
+        self._sampler = Sampler(self._sampling, self._seed)
+        self._penalties = Penalties(self._sampling, self.tokens, self._tokenizer.suppressed_tokens)
         if self._constraint:
             self._constraint = self._constraint.fresh()
         # A sequence ends only in a step, so here it takes no token that could end it.
@@ -67,11 +68,27 @@ class Generation(TokenSequence):
                     self._append(token)
         self.read_from = len(self.tokens) - 1
 
+    @property
+    def candidates(self) -> int | None:
+        """A constraint or a bias can favour any token, and log-probabilities are shares of the whole row."""
+        needed = self._sampler.candidates
+        if not needed or self._active_constraint() or self._sampling.logprobs is not None:
+            return None
+        return needed + self._penalties.changed_tokens if self._penalties.only_lower else None
+
+    def consume_shortlist(self, shortlist: Shortlist) -> bool:
+        self._penalties.apply(shortlist.logits, shortlist.tokens)
+        return self._go_on_with(int(shortlist.tokens[self._pick(shortlist.logits)]))
+
     def consume(self, logits: Logits) -> bool:
         top = self._sampling.logprobs
         chances = None if top is None else logprobs.log_softmax(logits)
         token = self._choose(logits, self._active_constraint())
         entry = None if chances is None else logprobs.token_logprob(token, chances, top or 0, self._tokenizer)
+        return self._go_on_with(token, entry)
+
+    def _go_on_with(self, token: int, entry: TokenLogprob | None = None) -> bool:
+        """Append the token and any that must follow it, and return whether the reply has ended."""
         if self._append(token, entry):
             return True
         if any(self._append(token, is_free=True) for token in self._closing_tokens()):
@@ -109,7 +126,7 @@ class Generation(TokenSequence):
         text = ""
         reason = self._ending_token(token)
         if not reason:
-            self._sampler.accept(token)
+            self._penalties.accept(token)
             if constraint:
                 constraint.accept(token)
             self.tokens.append(token)
@@ -117,13 +134,12 @@ class Generation(TokenSequence):
             hidden = not constraint and self._tokenizer.is_control(token)
             text = self.reply.add(self._tokenizer.piece(token), hidden=hidden)
             self._thought_tokens += was_thinking
-            self._used[token] += 1
             if not self.reply.has_answer_begun:
                 self._logprobs.clear()
             elif entry and not hidden:
                 self._logprobs.append(entry)
             if was_thinking and not self.reply.thinking:
-                self._used.clear()  # The answer must be free to repeat what the thought has found.
+                self._penalties.start_answer()
             reason = self._reached_limit()
         if reason:
             self._finish_reason = reason
@@ -171,17 +187,15 @@ class Generation(TokenSequence):
         )
 
     def _choose(self, logits: Logits, constraint: Constraint | None) -> int:
-        if self._tokenizer.suppressed_tokens:
-            logits[self._tokenizer.suppressed_tokens] = -np.inf
-        presence, frequency = self._sampling.presence_penalty, self._sampling.frequency_penalty
-        if self._used and (presence or frequency):
-            logits[list(self._used)] -= presence + frequency * np.array(list(self._used.values()), np.float32)
-        for biased, bias in dict(self._sampling.logit_bias).items():
-            logits[biased] += bias
-        token = self._sampler.pick(logits)
-        if constraint and token is not None and not constraint.allows(token):
+        self._penalties.apply(logits)
+        token = self._pick(logits)
+        if constraint and not constraint.allows(token):
             constraint.mask(logits)
-            token = self._sampler.pick(logits)
+            token = self._pick(logits)
+        return token
+
+    def _pick(self, logits: Logits) -> int:
+        token = self._sampler.pick(logits)
         if token is None:
             raise IncompleteOutputError("no token of this model can continue the grammar or schema; simplify it")
         return token

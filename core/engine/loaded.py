@@ -15,6 +15,7 @@ from llmkit.core.machine.probe import probe_machine
 from llmkit.core.models.neighbours import refuse_ollama_variant
 from llmkit.core.models.recommended import for_thinking
 from llmkit.core.models.store import StoredModel
+from llmkit.core.native.backend import Work
 from llmkit.core.native.context import Context
 from llmkit.core.native.library import llama
 from llmkit.core.native.model import Model
@@ -41,8 +42,10 @@ class LoadedModel:
             opened.callback(self.model.close)
             context = Context(self.model, params, load)
             opened.callback(context.close)
+            if params.has_vram:  # The plan has set that memory aside, and growing would carry it over the bus and back.
+                context.prepare(params.ctx_size, params.slots, Work())
             self.states = SavedStates(_identity(stored, params), settings.cache_mb << 20) if setup.cache else None
-            speculator = Speculator(context) if setup.speculate and context.can_speculate else None
+            speculator = Speculator(context) if setup.speculate and not context.is_recurrent else None
             limits_jobs = not (setup.options.ctx or setup.options.parallel)
             self.scheduler = Scheduler(
                 context,

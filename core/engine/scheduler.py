@@ -13,14 +13,14 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
-from llmkit.core.constraint import Logits
 from llmkit.core.engine.kv_cache.pool import Demand, KvPool
 from llmkit.core.engine.kv_cache.prefix_cache import PrefixCache, Slot
 from llmkit.core.engine.kv_cache.saved_states import SavedStates
+from llmkit.core.engine.micro_batch import hybrid_shares
 from llmkit.core.engine.sequence import TokenSequence, common_length
 from llmkit.core.engine.speculation.speculator import Speculator
 from llmkit.core.errors import InferenceError, LlmkitError
-from llmkit.core.native.backend import LARGE_STEP_TOKENS, AbortedError, Backend, CacheFullError, Chunk
+from llmkit.core.native.backend import LARGE_STEP_TOKENS, AbortedError, Backend, CacheFullError, Chunk, Row, Shortlist
 from llmkit.core.notices import Tracer
 from llmkit.core.plan.params import Params
 
@@ -30,6 +30,7 @@ _WORTH_WAITING_TOKENS = 3
 _WORTH_SNAPSHOT_TOKENS = 8
 _WORTH_SAVING_TOKENS = 48
 _FAIR_STEP_TOKENS = 128  # Every stream waits for a step, and a CPU gains nothing from a larger one.
+_REVIEW_STEPS = 64  # How often the backend hears of replies that go on, which may repay repacking after all.
 
 
 @dataclass(eq=False)
@@ -67,10 +68,11 @@ class Scheduler:
         self._speculator = speculator
         self._backend = backend
         self._params = params
-        self._cache = PrefixCache(backend, params.slots, params.prefix_slots)
+        self._cache = PrefixCache(backend, params.first_slots, params.prefix_slots)
         self._pool = KvPool(backend, params, self._cache, self._trace, limits_jobs=limits_jobs)
         self._waiting: deque[TokenSequence] = deque()
         self._running: list[_Running] = []
+        self._steps = 0
 
     @property
     def busy(self) -> bool:
@@ -135,6 +137,8 @@ class Scheduler:
 
     def _admit(self) -> None:
         """Start waiting sequences in order. One is passed over while another computes a prefix that it can reuse."""
+        if self._waiting and self._pool.open_sequences < self._params.parallel:
+            self._pool.open_slots(self._demand())
         passed_over: list[TokenSequence] = []
         try:
             while self._waiting and len(passed_over) < _LOOK_AHEAD and self._wants_more():
@@ -177,7 +181,7 @@ class Scheduler:
 
     def _wants_more(self) -> bool:
         has_room_in_step = self._is_fair or self._pending_tokens() < self._params.n_batch
-        return len(self._running) < self._params.parallel and has_room_in_step
+        return len(self._running) < self._pool.open_sequences and has_room_in_step
 
     def _worth_waiting_tokens(self) -> int:
         if not self._backend.always_rewinds:
@@ -202,6 +206,7 @@ class Scheduler:
         snapshots = sorted(at for at in self._snapshot_lengths(sequence, length) if length < at <= len(sequence.tokens))
         running = _Running(sequence, self._cache.acquire(donor, length), snapshots)
         self._running.append(running)
+        self._pool.add(sequence)
         self._waiting.popleft()
         self._cache.let_go(sequence.session)
         if sequence.state == "waiting":
@@ -230,11 +235,12 @@ class Scheduler:
 
     def _demand(self) -> Demand:
         upcoming = list(islice(self._waiting, self._params.parallel - len(self._running)))
-        computed = max((len(running.slot.tokens) for running in self._running), default=0)
-        return Demand(self._running_sequences(), upcoming, computed)
+        return Demand(self._running_sequences(), upcoming, self._pending_tokens())
 
-    def _decode(self, abort: Callable[[], bool]) -> tuple[dict[_Running, Chunk], list[Logits]]:
-        if any(running.pending > 1 or not self._backend.capacity for running in self._running):
+    def _decode(self, abort: Callable[[], bool]) -> tuple[dict[_Running, Chunk], list[Row]]:
+        self._steps += 1
+        is_due = not self._backend.capacity or self._steps % _REVIEW_STEPS == 0
+        if any(is_due or running.pending > 1 for running in self._running):
             self._pool.reserve(self._demand())
         batch = self._next_batch()
         if batch and self._speculator:
@@ -254,21 +260,35 @@ class Scheduler:
         """Sequences that need one token go first, so that a long prompt never stalls a reply."""
         batch = {}
         tokens_left, reads_left = self._backend.batch_tokens, self._backend.batch_reads
-        order = sorted(self._running, key=lambda running: running.pending if self._is_fair else running.pending > 1)
         if self._is_fair and not self._params.gpu_layers:
             tokens_left = min(tokens_left, _FAIR_STEP_TOKENS)
+        shares = self._shares(tokens_left)
+        # llama.cpp swaps the rows of logits into place unless they come in the order in which they are computed.
+        order = sorted(shares, key=lambda running: shares[running] if self._is_fair else shares[running] > 1)
+        is_shared_evenly = self._is_fair and not self._backend.is_recurrent
         for place, running in enumerate(order):
             sequence, start = running.sequence, len(running.slot.tokens)
-            share = math.ceil(tokens_left / (len(order) - place)) if self._is_fair else tokens_left
-            end = min(len(sequence.tokens), start + share, sequence.read_from + reads_left)
-            if running.snapshots and not self._backend.always_rewinds:
-                end = min(end, running.snapshots[0])  # Only a whole slot can be copied, so it must stop there.
+            room = math.ceil(tokens_left / (len(order) - place)) if is_shared_evenly else tokens_left
+            end = min(start + min(shares[running], room), sequence.read_from + reads_left)
             if end > start:
                 reads = max(0, end - sequence.read_from)
-                batch[running] = Chunk(running.slot.number, start, sequence.tokens[start:end], reads)
+                batch[running] = Chunk(
+                    running.slot.number, start, sequence.tokens[start:end], reads, sequence.candidates
+                )
                 tokens_left -= end - start
                 reads_left -= reads
         return batch
+
+    def _shares(self, step_tokens: int) -> dict[_Running, int]:
+        """The most tokens that each sequence may have in this step."""
+        wanted = [running.pending for running in self._running]
+        if not self._backend.always_rewinds:
+            for index, running in enumerate(self._running):
+                if running.snapshots:  # Only a whole slot can be copied, so it must stop there.
+                    wanted[index] = running.snapshots[0] - len(running.slot.tokens)
+        if self._backend.is_recurrent:
+            wanted = hybrid_shares(wanted, step_tokens, self._params.n_ubatch)
+        return dict(zip(self._running, wanted, strict=True))
 
     def _make_room(self) -> None:
         if self._pool.make_room(self._demand()):
@@ -277,14 +297,16 @@ class Scheduler:
             raise InferenceError("the KV cache cannot hold even one request; raise --ctx")
         self._preempt(self._running[-1])
 
-    def _advance(self, running: _Running, chunk: Chunk, rows: list[Logits]) -> None:
+    def _advance(self, running: _Running, chunk: Chunk, rows: list[Row]) -> None:
         sequence, slot = running.sequence, running.slot
         slot.tokens += chunk.tokens
         self._take_snapshots(running)
         first_row = len(slot.tokens) - len(rows)
         try:
             while (at := sequence.read_from) < len(slot.tokens):
-                if sequence.consume(rows[at - first_row]):
+                row = rows[at - first_row]
+                is_finished = sequence.consume_shortlist(row) if isinstance(row, Shortlist) else sequence.consume(row)
+                if is_finished:
                     self._finish(running)
                     return
                 agreed = at + common_length(slot.tokens[at:], sequence.tokens[at:])
@@ -306,6 +328,7 @@ class Scheduler:
 
     def _preempt(self, running: _Running) -> None:
         self._running.remove(running)
+        self._pool.remove(running.sequence)
         self._cache.release(running.slot, keep=False)
         running.sequence.state = "preempted"
         self._trace("schedule", "preempted", request=running.sequence.place)
@@ -313,6 +336,7 @@ class Scheduler:
 
     def _finish(self, running: _Running, error: Exception | None = None) -> None:
         self._running.remove(running)
+        self._pool.remove(running.sequence)
         self._cache.release(running.slot, keep=self._backend.always_rewinds or not running.sequence.is_dead_end)
         self._cache.hold(running.slot, running.sequence.session)
         _end(running.sequence, error)

@@ -8,6 +8,7 @@ from operator import ne
 from llmkit.core.constraint import Logits
 from llmkit.core.engine.speculation.draft import DraftToken
 from llmkit.core.errors import LlmkitError
+from llmkit.core.native.backend import Shortlist
 from llmkit.core.notices import Progress
 from llmkit.core.request import State
 
@@ -50,6 +51,15 @@ class TokenSequence(ABC):
     @abstractmethod
     def consume(self, logits: Logits) -> bool:
         """Take the row at `read_from`, move that on, and return whether the work is finished."""
+
+    @property
+    def candidates(self) -> int | None:
+        """How many of the next row's largest logits it needs. None if it needs the whole row."""
+        return None
+
+    def consume_shortlist(self, shortlist: Shortlist) -> bool:
+        """Like `consume`, for a sequence that has asked for `candidates`."""
+        raise NotImplementedError
 
     def draft(self, most: int) -> list[DraftToken]:
         """Up to `most` tokens that may follow `tokens`, for speculation."""

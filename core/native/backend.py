@@ -2,7 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
 
 from llmkit.core.constraint import Logits
 
@@ -18,6 +21,28 @@ class Chunk:
     start: int
     tokens: Sequence[int]
     reads: int
+    candidates: int | None = None
+    """If set, a `Shortlist` of at least this many tokens will do in place of the whole row."""
+
+
+class Shortlist(NamedTuple):
+    """The tokens with the largest logits of a row, in the order of their ids."""
+
+    tokens: NDArray[np.int32]
+    logits: Logits
+
+
+Row: TypeAlias = "Logits | Shortlist"
+
+
+@dataclass(frozen=True)
+class Work:
+    """An estimate of what is about to be computed."""
+
+    read_tokens: int = 0
+    written_tokens: int = 0
+    sequences: int = 0
+    """How many write at once."""
 
 
 class CacheFullError(Exception):
@@ -48,8 +73,8 @@ class Backend(Protocol):
         """Whether every prefix of every slot can be reused. If not, a prefix needs a snapshot at its end."""
 
     @property
-    def can_speculate(self) -> bool:
-        """Whether the tokens of the last `decode` can be trimmed off again."""
+    def is_recurrent(self) -> bool:
+        """Whether each slot holds a state, as a hybrid model's does. No token can then be trimmed off again."""
 
     def step_cost(self, tokens: int) -> float:
         """About how long a `decode` of this many tokens takes, where one token takes 1."""
@@ -59,10 +84,10 @@ class Backend(Protocol):
     def write_state(self, slot: int, state: memoryview) -> bool:
         """Fill an empty slot with what `read_state` gave. False if there is no room."""
 
-    def prepare(self, cells: int, tokens: int) -> None:
-        """Have at least `cells` in the pool, and be ready to compute about `tokens` more. The slots are kept."""
+    def prepare(self, cells: int, slots: int, work: Work) -> None:
+        """Have at least so many cells and slots, and be ready for this work. What the slots hold is kept."""
 
-    def decode(self, chunks: Sequence[Chunk], abort: Callable[[], bool]) -> list[Logits]:
+    def decode(self, chunks: Sequence[Chunk], abort: Callable[[], bool]) -> list[Row]:
         """The wanted rows in order, valid until the next call."""
 
     def can_rewind(self, slot: int, length: int) -> bool:

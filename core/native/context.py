@@ -1,7 +1,7 @@
 """A llama.cpp context: the `Backend` that really computes.
 
-llama.cpp clears its whole KV cache when it allocates it, which costs both time and resident memory. So the context
-starts empty, and is replaced by a larger one when the scheduler needs more.
+llama.cpp clears its whole KV cache and every slot's state when it allocates them, which costs both time and resident
+memory. So the context starts empty, and is replaced by a larger one when the scheduler needs more.
 """
 
 import ctypes
@@ -19,10 +19,12 @@ from llmkit.core.constraint import Logits
 from llmkit.core.errors import DoesNotFitError, InferenceError, ModelError
 from llmkit.core.files import state_dir
 from llmkit.core.machine.load import LoadWatch
-from llmkit.core.native.backend import AbortedError, CacheFullError, Chunk
+from llmkit.core.native.backend import AbortedError, CacheFullError, Chunk, Row, Work
 from llmkit.core.native.compute_thread import compute
+from llmkit.core.native.graph_sampler import GraphSampler
 from llmkit.core.native.library import first_error, forget_errors, llama
 from llmkit.core.native.model import Model
+from llmkit.core.native.repacking import Repacking
 from llmkit.core.plan.params import Params
 
 _GGML_TYPES = {"f32": 0, "f16": 1, "q4_0": 2, "q4_1": 3, "q5_0": 6, "q5_1": 7, "q8_0": 8, "iq4_nl": 20, "bf16": 30}
@@ -30,8 +32,6 @@ _NO_ROOM, _ABORTED = 1, 2
 # The abort callback runs after every graph node, which would slow a short step more than waiting for it is worth.
 _ABORTABLE_TOKENS = 16
 _WORTH_SPILLING_BYTES = 8 * 2**20
-# Repacking takes about as long as it saves on this many tokens; both grow with the model's size.
-_REPAYS_REPACKING_TOKENS = 48
 
 
 class Context:
@@ -40,12 +40,13 @@ class Context:
         self.batch_tokens = 0
         self.batch_reads = params.outputs
         self.always_rewinds = not model.recurrent and not model.sliding_window
-        self.can_speculate = not model.recurrent
+        self.is_recurrent = model.recurrent
         self._model = self._mapped_model = model
         self._params = params
         self._load = load
-        self._computed_tokens = 0
-        self._may_repack = params.repack
+        self._slots = 0
+        self._repacking = Repacking(params)
+        self._graph_sampler = GraphSampler(model.tokenizer.size)
         self._context: Any = None
         self._memory: Any = None
         self._batch: Any = None
@@ -67,35 +68,29 @@ class Context:
         pointer = _bytes_pointer(np.frombuffer(state, np.uint8))
         return bool(llama.llama_state_seq_set_data(self._context, pointer, len(state), slot))
 
-    def prepare(self, cells: int, tokens: int) -> None:
-        """Repacking makes a faster copy of the weights, which takes time and doubles their memory. So it waits until
-        the job is long enough to repay it, and is undone if the KV cache needs that memory."""
-        needs_the_memory = cells > self._params.max_repacked_ctx_size
-        if needs_the_memory:
-            self._may_repack = False
-        repack = self._may_repack and self._computed_tokens + tokens >= _REPAYS_REPACKING_TOKENS
-        if cells <= self.capacity and not repack:
+    def prepare(self, cells: int, slots: int, work: Work) -> None:
+        if cells > self._params.max_repacked_ctx_size:  # The KV cache needs the memory of the repacked copy.
+            self._repacking.is_allowed = False
+        repack = self._repacking.is_wanted(work, is_repacked=self._model.repacked)
+        if cells <= self.capacity and slots <= self._slots and repack == self._model.repacked:
             return
         cells = max(cells, self.capacity)
         with self._carried_over():
             self._free_context()
-            if needs_the_memory and self._model is not self._mapped_model:
-                self._model.close()
-                self._model = self._mapped_model
-            if repack:
-                self._may_repack = False
-                with suppress(ModelError):  # The file may have been removed, and the mapped one still works.
-                    self._model = Model(self._model.path, repack=True)
-            self._allocate(cells)
+            if repack != self._model.repacked:
+                self._change_weights(repack)
+            self._allocate(cells, max(slots, self._slots))
 
-    def decode(self, chunks: Sequence[Chunk], abort: Callable[[], bool]) -> list[Logits]:
+    def decode(self, chunks: Sequence[Chunk], abort: Callable[[], bool]) -> list[Row]:
         tokens = sum(len(chunk.tokens) for chunk in chunks)
-        self._computed_tokens += tokens
+        self._repacking.record(tokens)
         if self._load:
             free = self._load.free_cores(time.monotonic())
             llama.llama_set_n_threads(
                 self._context, min(free, self._params.threads), min(free, self._params.threads_batch)
             )
+        if self._params.samples_in_graph:
+            self._graph_sampler.before_step(self._context, chunks)
         rows = self._fill_batch(chunks)
         abortable = tokens > _ABORTABLE_TOKENS
         callback = llama.ggml_abort_callback((lambda _: abort()) if abortable else 0)  # 0 makes a null pointer.
@@ -109,7 +104,7 @@ class Context:
             raise AbortedError
         if status:
             raise InferenceError(f"inference failed: {first_error()}; try a smaller --ubatch or another model")
-        return [self._logits(row) for row in rows]
+        return [self._graph_sampler.shortlist(self._context, row) or self._logits(row) for row in rows]
 
     def can_rewind(self, slot: int, length: int) -> bool:
         if self._model.recurrent:
@@ -130,19 +125,30 @@ class Context:
         if self._model is not self._mapped_model:
             self._model.close()
 
+    def _change_weights(self, repack: bool) -> None:
+        if not repack:
+            self._model.close()
+            self._model = self._mapped_model
+            return
+        try:
+            self._model = Model(self._model.path, repack=True)
+        except ModelError:  # The file may have been removed, and the mapped one still works.
+            self._repacking.is_allowed = False
+
     def _free_context(self) -> None:
         if self._context:
             llama.llama_batch_ext_free(self._batch)
             llama.llama_free(self._context)
         self._context = self._memory = self._batch = None
+        self._graph_sampler.forget_context()
         self.capacity = 0
 
-    def _allocate(self, cells: int) -> None:
+    def _allocate(self, cells: int, slots: int) -> None:
         params = self._params
         settings = llama.llama_context_default_params()
         settings.n_ctx = max(cells, params.slots)
         settings.n_batch, settings.n_ubatch = params.n_batch, params.n_ubatch
-        settings.n_seq_max = params.slots
+        settings.n_seq_max = self._slots = slots
         settings.n_outputs_max = params.outputs
         settings.n_threads, settings.n_threads_batch = params.threads, params.threads_batch
         settings.type_k, settings.type_v = _GGML_TYPES[params.cache_type_k], _GGML_TYPES[params.cache_type_v]

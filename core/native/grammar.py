@@ -70,7 +70,7 @@ class Grammar(NativeSampler):
         return cls(pointer, lookahead)
 
     def fresh(self) -> "Grammar":
-        return Grammar(llama.llama_sampler_clone(self._pointer), self._lookahead)
+        return Grammar(llama.llama_sampler_clone(self.pointer), self._lookahead)
 
     def allows(self, token: int) -> bool:
         return bool(self._allowed([token]))
@@ -81,7 +81,7 @@ class Grammar(NativeSampler):
 
     def accept(self, token: int) -> None:
         with _one_token():
-            super().accept(token)
+            llama.llama_sampler_accept(self.pointer, token)
 
     def forced_tokens(self) -> list[int]:
         """None are certain, since a grammar forces characters and not the tokens that spell them."""

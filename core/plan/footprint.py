@@ -7,7 +7,7 @@ from llmkit.core.plan import memory
 from llmkit.core.plan.memory import Shape
 from llmkit.core.plan.params import Params
 
-_GPU_RUNTIME_BYTES = 400 * 2**20  # The driver's context and kernels, on each device.
+GPU_RUNTIME_BYTES = 400 * 2**20  # The driver's context and kernels, on each device.
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Workload:
         used = _placed(self.model, params, devices)
         used.ram["process"] = memory.process_bytes(self.model.header)
         if params.gpu_layers or params.draft_gpu_layers:
-            used.vram["process"] = devices * _GPU_RUNTIME_BYTES
+            used.vram["process"] = devices * GPU_RUNTIME_BYTES
         if self.draft:
             draft = _placed(self.draft, draft_params(params), devices)
             used.ram["draft"], used.vram["draft"] = draft.ram.total(), draft.vram.total()

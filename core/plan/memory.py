@@ -20,6 +20,7 @@ _RECURRENT = re.compile(r"ssm_conv1d|shortconv\.conv|time_mix_")
 # ggml's ids of the types that llama.cpp has a faster layout for: Q4_0, Q4_K, IQ4_NL, MXFP4, and more on Arm.
 # Its Arm layouts need the dot product instructions, which older cores lack and every core with i8mm has too.
 _REPACKED = {"avx2": {2, 12, 20, 39}, "avx512": {10}, "dotprod": {2, 8, 12, 13, 14, 20, 39}}
+_TILED = {10, 12}  # Q2_K and Q4_K, for which x86 has a tiled kernel that takes no repacked tensor.
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,11 @@ class Shape:
     @property
     def state_bytes(self) -> int:
         return sum(layer.state_bytes for layer in self.layers)
+
+    @property
+    def state_cells(self) -> int:
+        """How many KV cells at F16 are as large as one sequence's state."""
+        return self.state_bytes // max(1, 2 * sum(layer.key_values + layer.value_values for layer in self.layers))
 
     @property
     def read_bytes(self) -> int:
@@ -139,5 +145,19 @@ def logits_bytes(header: Header, params: Params) -> int:
 
 
 def gains_from_repacking(header: Header, features: tuple[str, ...]) -> bool:
-    types = {kind for feature in features for kind in _REPACKED.get(feature, ())}
-    return 2 * sum(tensor.size_bytes for tensor in header.tensors if tensor.ggml_type in types) > header.weight_bytes
+    return 2 * _bytes_of_types(header, _repacked_types(features)) > header.weight_bytes
+
+
+def repacking_helps_batches(header: Header, features: tuple[str, ...]) -> bool:
+    """Not where most of what is repacked would otherwise go to the tiled kernel, which is faster in large steps."""
+    repacked = _repacked_types(features)
+    tiled = repacked & _TILED if "avx2" in features else set()
+    return 2 * _bytes_of_types(header, tiled) <= _bytes_of_types(header, repacked)
+
+
+def _repacked_types(features: tuple[str, ...]) -> set[int]:
+    return {kind for feature in features for kind in _REPACKED.get(feature, ())}
+
+
+def _bytes_of_types(header: Header, types: set[int]) -> int:
+    return sum(tensor.size_bytes for tensor in header.tensors if tensor.ggml_type in types)

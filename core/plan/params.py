@@ -28,6 +28,23 @@ class Params:
     """Beyond this context, that copy gives way to the KV cache."""
     draft_gpu_layers: int = 0
     draft_tokens: int = 0
+    gpu_shares_ram: bool = False
+    repack_helps_batches: bool = True
+    """False where the repacked copy is faster only for a few replies at a time, as K-quants are on x86."""
+    first_parallel: int | None = None
+    """For how many inputs a hybrid model's states are allocated, until more come at once."""
+    state_cells: int = 0
+    """The size of one slot's state, in KV cells."""
+
+    @property
+    def has_vram(self) -> bool:
+        """Whether it runs on a GPU with memory of its own."""
+        return bool(self.gpu_layers) and not self.gpu_shares_ram
+
+    @property
+    def samples_in_graph(self) -> bool:
+        """Whether large steps take their top-k inside the graph. That gains only where the logits must cross a bus."""
+        return self.has_vram
 
     @property
     def prefix_slots(self) -> int:
@@ -38,6 +55,13 @@ class Params:
     def slots(self) -> int:
         """All of llama.cpp's sequences. One is spare, so that a running request can always be snapshotted."""
         return self.parallel + self.prefix_slots + 1
+
+    @property
+    def first_slots(self) -> int:
+        """Those that the context starts with."""
+        if self.has_vram or not self.first_parallel:
+            return self.slots
+        return self.slots - max(0, self.parallel - self.first_parallel)
 
     @property
     def outputs(self) -> int:

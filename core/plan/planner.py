@@ -14,10 +14,10 @@ from llmkit.core.settings import Settings
 
 _MAX_DEFAULT_CONTEXT = 65536
 _ENOUGH_CONTEXT = 4096  # More than this is not worth a slower model, unless it was asked for.
-_MAX_PARALLEL, _DEFAULT_PARALLEL = 128, 48
+_MAX_PARALLEL, _CPU_PARALLEL, _GPU_PARALLEL = 128, 48, 64
 _LEAST_UBATCH = 32
 _GPU_THREADS = 4
-_LEAST_STATE_BUDGET_BYTES = 256 * 2**20
+_LEAST_FIRST_STATES_BYTES = 256 * 2**20
 # The share of the trained context, the batch and the micro-batch.
 _MODES = {"speed": (0.25, 2048, 512), "balanced": (0.5, 1024, 256), "quality": (1.0, 512, 128)}
 
@@ -84,20 +84,25 @@ class Planner:
         type_v = _cache_type(options.cache_type_v, quantisable=value_size % 32 == 0 and flash_attn)
         if shape.header.number("attention.key_length_mla") and type_k != type_v:  # llama.cpp needs them equal there.
             type_k = type_v = "f16"
+        gpu_layers = layers if options.gpu_layers is None else min(options.gpu_layers, layers)
         params = Params(
             ctx_size=ctx_size,
             max_ctx_size=ctx_size,
-            gpu_layers=layers if options.gpu_layers is None else min(options.gpu_layers, layers),
+            gpu_layers=gpu_layers,
             n_batch=options.batch or max(batch, options.ubatch or 0),
             n_ubatch=options.ubatch or ubatch,
             threads=min(options.threads or cores, cores),
             threads_batch=min(options.threads or cores, cores),
-            parallel=min(options.parallel or self._default_parallel(), _MAX_PARALLEL),
+            parallel=min(options.parallel or (_GPU_PARALLEL if gpu_layers else _CPU_PARALLEL), _MAX_PARALLEL),
             flash_attn=flash_attn,
             cache_type_k=type_k,
             cache_type_v=type_v,
             repack=memory.gains_from_repacking(shape.header, self.machine.features),
             draft_tokens=self._draft_tokens(),
+            gpu_shares_ram=self.machine.gpu_shares_ram,
+            repack_helps_batches=memory.repacking_helps_batches(shape.header, self.machine.features),
+            first_parallel=self._first_parallel(),
+            state_cells=shape.state_cells,
         )
         n_batch = max(params.n_batch, params.slots)  # llama.cpp aborts on a batch smaller than its number of sequences.
         return replace(params, n_batch=n_batch, n_ubatch=min(params.n_ubatch, n_batch))
@@ -108,11 +113,13 @@ class Planner:
             return 3
         return 2 if self.workload.mtp else 0
 
-    def _default_parallel(self) -> int:
-        """A hybrid model pays for each sequence's state up front, so it gets fewer."""
+    def _first_parallel(self) -> int | None:
+        """Allocating a state takes time, which one short input should not spend on those of a whole batch."""
         shape = self.workload.model
-        affordable = max(_LEAST_STATE_BUDGET_BYTES, shape.header.weight_bytes // 4) // max(1, shape.state_bytes)
-        return min(_DEFAULT_PARALLEL, max(1, affordable - 5))  # Five more slots hold prefixes: see `Params.slots`.
+        if not shape.state_bytes:
+            return None
+        states = max(_LEAST_FIRST_STATES_BYTES, shape.header.weight_bytes // 4) // shape.state_bytes
+        return max(1, states - 5)  # Five more slots hold prefixes: see `Params.slots`.
 
     def _with_affordable_sequences(self, paged: int) -> Params | None:
         """Each sequence of a hybrid model holds a state, and none is worth a GPU layer or a shorter context."""
@@ -123,7 +130,9 @@ class Planner:
             return self._decide(replace(self.wanted, parallel=parallel), paged)
 
         def comfort(params: Params | None) -> object:
-            return params and (params.gpu_layers, params.ctx_size, params.repack, params.n_ubatch)
+            if not params:
+                return None
+            return params.gpu_layers, params.ctx_size, params.repack and params.repack_helps_batches, params.n_ubatch
 
         best = comfort(decided(1))
         counts = range(2, self.wanted.parallel + 1)

@@ -14,7 +14,7 @@ import numpy as np
 import psutil
 
 from llmkit.core.errors import InferenceError
-from llmkit.core.native.backend import Chunk
+from llmkit.core.native.backend import Chunk, Work
 from llmkit.core.native.context import Context
 from llmkit.core.native.library import llama
 from llmkit.core.native.model import Model
@@ -44,7 +44,7 @@ def open_context(model, snapshots):
     settings.n_rs_seq = snapshots
     context = Context(model, PARAMS)
     with patch.object(llama, "llama_context_default_params", lambda: settings):
-        context.prepare(1024, 0)
+        context.prepare(1024, PARAMS.slots, Work())
     print(f"n_rs_seq {snapshots}: {psutil.Process().memory_info().rss - before >> 20} MiB for {PARAMS.slots} slots")
     return context
 

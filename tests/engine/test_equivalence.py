@@ -7,6 +7,9 @@ from llmkit import Engine, EngineOptions, Request, Sampling
 from llmkit.core.engine.generation import Generation
 from llmkit.core.engine.speculation import speculator
 from llmkit.core.engine.speculation.draft import DraftToken
+from llmkit.core.native.context import Context
+from llmkit.core.plan.params import Params
+from llmkit.core.plan.planner import Planner
 
 SYSTEM = "You are a careful assistant. Answer in full sentences, and give a reason for each thing that you say."
 QUESTIONS = ["Why is the sea salty?", "Name three rivers.", "How does a kettle work, step by step?", "What is rust?"]
@@ -118,6 +121,31 @@ def test_a_growing_context_equals_one_that_began_large(tiny_models, logits):
             engine.wait(engine.submit(item))
         expected = dict(logits)
         assert_same(alone(model, [item], logits), expected)
+
+
+def test_a_hybrid_model_keeps_its_states_when_it_gets_more_slots(tiny_models, logits, monkeypatch):
+    requests = [request(f"{number} {QUESTIONS[number % 4]}") for number in range(12)]
+    expected = alone(tiny_models["qwen35"], requests, logits)
+    monkeypatch.setattr(Planner, "_first_parallel", lambda self: 2)
+    records = []
+    with Engine(tiny_models["qwen35"], cache=False, on_diagnostic=records.append) as engine:
+        engine.submit(requests[0])
+        while len(logits) < 2:
+            engine.step()
+        engine.wait_all([engine.submit(item) for item in requests[1:]])
+    assert_same(logits, expected)
+    assert max(record.details["sequences"] for record in records if record.event == "step") == 12
+
+
+def test_on_a_graphics_card_the_context_is_allocated_once(tiny_models, monkeypatch):
+    sizes, allocate = [], Context._allocate
+    monkeypatch.setattr(Context, "_allocate", lambda self, *size: (sizes.append(size), allocate(self, *size)))
+    monkeypatch.setattr(Params, "has_vram", True)
+    monkeypatch.setattr(Planner, "_first_parallel", lambda self: 2)
+    with Engine(tiny_models["qwen35"], cache=False) as engine:
+        engine.wait(engine.submit(request("Hi")))
+        engine.wait_all([engine.submit(request(f"{number} {'word ' * 10}")) for number in range(20)])
+        assert sizes == [(engine.params.ctx_size, engine.params.slots)]
 
 
 def test_a_prefix_that_has_left_the_window_is_not_reused_wrongly(tiny_models, logits):

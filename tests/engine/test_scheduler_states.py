@@ -23,9 +23,9 @@ class FailingBackend(FakeBackend):
             self._slots, self.capacity = {}, 0
             raise error
 
-    def prepare(self, cells, tokens):
+    def prepare(self, cells, slots, work):
         self._fail("prepare")
-        super().prepare(cells, tokens)
+        super().prepare(cells, slots, work)
 
     def copy(self, source, target, length):
         self._fail("copy")

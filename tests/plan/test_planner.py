@@ -216,3 +216,20 @@ def test_a_gpu_that_shares_ram_reads_at_its_own_chips_speed(monkeypatch, cpu, gi
 def test_an_arm_core_repacks_only_if_it_has_the_instructions_for_it(flags, repacks):
     machine = Machine(4, 32 * GIB, features=probe.parse_cpuinfo(f"Features\t: {flags}")[1])
     assert replace(planner(32), machine=machine).decide().repack == repacks
+
+
+def test_a_hybrid_model_gets_a_full_batch_where_memory_allows_but_starts_small_on_a_cpu():
+    on_cpu, on_gpu = (replace(planner(32, vram), workload=qwen_9b()).decide() for vram in (0, 24))
+    assert (on_cpu.parallel, on_gpu.parallel) == (48, 64)
+    assert on_cpu.first_slots < on_cpu.slots and on_gpu.first_slots == on_gpu.slots
+    assert on_gpu.samples_in_graph and not on_cpu.samples_in_graph
+
+
+@pytest.mark.parametrize(
+    ("workload", "features", "helps"),
+    [(Workload(LARGE), ("avx2",), True), (qwen_9b(), ("avx2",), False), (qwen_9b(), ("neon", "dotprod"), True)],
+    ids=["Q4_0", "Q4_K on x86", "Q4_K on Arm"],
+)
+def test_repacking_helps_batches_unless_x86_has_a_tiled_kernel(workload, features, helps):
+    params = replace(planner(32), workload=workload, machine=Machine(4, 32 * GIB, features=features)).decide()
+    assert (params.repack, params.repack_helps_batches) == (True, helps)

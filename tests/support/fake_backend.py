@@ -1,5 +1,6 @@
 """A backend whose logits are the very tokens that its slot holds, so that any mix-up of state shows."""
 
+from dataclasses import replace
 from itertools import count
 
 import pytest
@@ -17,6 +18,8 @@ class FakeBackend:
 
     def __init__(self, *, rewinds=True, batch_tokens=32):
         self.always_rewinds = rewinds
+        self.is_recurrent = not rewinds
+        self.slots = 0
         self.batch_tokens = batch_tokens
         self.capacity = 0
         self.batches = []
@@ -30,7 +33,8 @@ class FakeBackend:
     def step_cost(self, tokens):
         return 1 + tokens / 20
 
-    def prepare(self, cells, tokens):
+    def prepare(self, cells, slots, work):
+        self.slots = max(self.slots, slots)
         self.capacity = max(self.capacity, cells)
 
     def decode(self, chunks, abort):
@@ -41,6 +45,7 @@ class FakeBackend:
             raise CacheFullError
         rows = []
         for chunk in chunks:
+            assert chunk.slot < self.slots
             slot = self._slots.setdefault(chunk.slot, [])
             assert chunk.start == len(slot)
             slot += [(next(self._cells), token) for token in chunk.tokens]
@@ -55,7 +60,7 @@ class FakeBackend:
         return self.always_rewinds
 
     def copy(self, source, target, length):
-        assert not self._slots.get(target)
+        assert target < self.slots and not self._slots.get(target)
         assert self.always_rewinds or length == len(self._slots[source])
         self._slots[target] = self._slots[source][:length]
 
@@ -90,6 +95,8 @@ class Counting(TokenSequence):
 
 def scheduler_with(sequences, backend, *, parallel=4, ctx=512, speculate=False):
     params = Params(ctx, ctx, 0, backend.batch_tokens, 32, 1, 1, parallel, True, "f16", "f16", False)
+    if backend.is_recurrent:
+        params = replace(params, first_parallel=2, state_cells=64)
     scheduler = Scheduler(backend, params, speculator=Speculator(backend) if speculate else None)
     for sequence in sequences:
         scheduler.add(sequence)

@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from filelock import FileLock
 
+from llmkit.core.engine.penalties import Penalties
 from llmkit.core.native.sampler import Sampler
 from support import tiny
 
@@ -74,17 +75,17 @@ def write_family(path, family, templates):
 def script(engine, monkeypatch, text):
     """Make the model want to write this and then end, as far as a constraint lets it. It needs `speculate=False`."""
     wanted = [*engine.tokenizer.encode(text, special=True), engine.tokenizer.eos]
-    pick, accept = Sampler.pick, Sampler.accept
+    pick, accept = Sampler.pick, Penalties.accept
     begun = []
 
     def scripted_pick(sampler, logits):
         begun.append(True)
         return wanted[0] if wanted and logits[wanted[0]] > float("-inf") else pick(sampler, logits)
 
-    def scripted_accept(sampler, token):
+    def scripted_accept(penalties, token):
         if begun and wanted[:1] == [token]:
             del wanted[0]
-        accept(sampler, token)
+        accept(penalties, token)
 
     monkeypatch.setattr(Sampler, "pick", scripted_pick)
-    monkeypatch.setattr(Sampler, "accept", scripted_accept)
+    monkeypatch.setattr(Penalties, "accept", scripted_accept)

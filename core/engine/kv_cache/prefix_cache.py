@@ -41,8 +41,15 @@ class Slot:
 class PrefixCache:
     def __init__(self, backend: Backend, slots: int, prefix_slots: int) -> None:
         self._backend = backend
-        self._slots = [Slot(number, set_aside=number >= slots - prefix_slots) for number in range(slots)]
+        self._slots = [Slot(number, set_aside=number < prefix_slots) for number in range(slots)]
         self._clock = count(1)
+
+    @property
+    def slots(self) -> int:
+        return len(self._slots)
+
+    def add_slots(self, total: int) -> None:
+        self._slots += [Slot(number, set_aside=False) for number in range(len(self._slots), total)]
 
     @property
     def occupied(self) -> int:
@@ -63,8 +70,7 @@ class PrefixCache:
         """The slot that can give the longest prefix of `tokens`, up to `limit`, and that prefix's length."""
         best, longest = None, 0
         for slot in self._slots:
-            # To beat the best so far, a slot must match at that position. Testing it first spares most comparisons.
-            if len(slot.tokens) > longest and slot.tokens[longest] == tokens[min(longest, len(tokens) - 1)]:
+            if _agree_at(longest, slot.tokens, tokens):
                 length = min(common_length(slot.tokens, tokens), limit)
                 if length > longest and (length == len(slot.tokens) or self._backend.can_rewind(slot.number, length)):
                     best, longest = slot, length
@@ -72,7 +78,11 @@ class PrefixCache:
 
     def longest_seen(self, tokens: list[int]) -> int:
         """How much of `tokens` some slot holds, whether or not it can give it."""
-        return max(common_length(slot.tokens, tokens) for slot in self._slots)
+        longest = 0
+        for slot in self._slots:
+            if _agree_at(longest, slot.tokens, tokens):
+                longest = max(longest, common_length(slot.tokens, tokens))
+        return longest
 
     def acquire(self, donor: Slot | None, length: int) -> Slot:
         """A slot for a running request, holding the donor's first `length` tokens."""
@@ -152,3 +162,8 @@ class PrefixCache:
         self._backend.trim(slot.number, 0)
         slot.tokens, slot.heirs, slot.session = [], [], None
         slot.used_at = 0
+
+
+def _agree_at(position: int, first: list[int], second: list[int]) -> bool:
+    """To beat the longest match so far, a slot must agree where that ends. Testing it first spares most comparisons."""
+    return position < len(first) and position < len(second) and first[position] == second[position]

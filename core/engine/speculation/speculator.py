@@ -11,12 +11,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from llmkit.core.constraint import Logits
 from llmkit.core.engine.sequence import TokenSequence
 from llmkit.core.engine.speculation.acceptance import AcceptanceRates
 from llmkit.core.engine.speculation.draft import DraftToken
 from llmkit.core.engine.speculation.step_costs import StepCosts
-from llmkit.core.native.backend import LARGE_STEP_TOKENS, Backend, Chunk
+from llmkit.core.native.backend import LARGE_STEP_TOKENS, Backend, Chunk, Row
 
 _MAX_DRAFT_TOKENS = 15
 _MIN_SPEED_UP = 1.02  # A smaller gain is within the error of the estimates.
@@ -38,7 +37,7 @@ class Speculator:
 
     def decode(
         self, sequences: Sequence[TokenSequence], chunks: Sequence[Chunk], abort: Callable[[], bool]
-    ) -> tuple[list[Chunk], list[Logits]]:
+    ) -> tuple[list[Chunk], list[Row]]:
         """Decode each sequence's chunk with the draft tokens that are worth it. Return the chunks as they were sent."""
         room = self._room(chunks)
         drafts = [
