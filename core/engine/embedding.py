@@ -9,14 +9,17 @@ from llmkit.core.errors import CancelledError, InferenceError, ModelError
 from llmkit.core.machine.load import LoadWatch
 from llmkit.core.machine.probe import probe_machine
 from llmkit.core.models.store import StoredModel
-from llmkit.core.native.embedder import MOST_TOKENS, MOST_WINDOWS, Embedder, pooled
+from llmkit.core.native.embedder import WINDOW_TOKENS, Embedder, pooled
+from llmkit.core.plan.embedding import plan_embedding
 from llmkit.core.plan.header import read_header
+from llmkit.core.plan.options import EngineOptions
 from llmkit.core.request import Vector
+from llmkit.core.settings import load_settings
 
 
 class _Window(TokenSequence):
     def __init__(self, tokens: list[int]) -> None:
-        super().__init__(tokens, read_from=0, context_size=MOST_TOKENS)
+        super().__init__(tokens, read_from=0, context_size=WINDOW_TOKENS)
 
     def consume(self, logits: Vector) -> bool:
         """The row of an embedding model is the window's vector."""
@@ -25,12 +28,13 @@ class _Window(TokenSequence):
 
 
 class EmbeddingQueue:
-    def __init__(self, stored: StoredModel, threads: int | None) -> None:
-        load = None if threads else LoadWatch()
+    def __init__(self, stored: StoredModel, options: EngineOptions) -> None:
+        load = None if options.threads else LoadWatch()
         header = read_header(stored.path)
         if header.metadata.get(f"{header.architecture}.attention.causal") is not False:
             raise ModelError(f"{stored.reference} writes text and makes no embeddings; choose one such as minilm")
-        self._embedder = Embedder(stored.path, threads or probe_machine().cores, load)
+        self._params = plan_embedding(header, probe_machine(), options, load_settings())
+        self._embedder = Embedder(stored.path, self._params, load)
         self._waiting: deque[TokenSequence] = deque()
 
     def prepared(self, text: str | Sequence[int]) -> Ticket[Vector]:
@@ -49,8 +53,10 @@ class EmbeddingQueue:
 
     def step(self) -> None:
         batch: list[TokenSequence] = []
-        room = MOST_TOKENS
-        while self._waiting and len(batch) < MOST_WINDOWS and len(self._waiting[0].tokens) <= room:
+        room = self._params.batch_tokens
+        while self._waiting and len(batch) < self._params.batch_windows:
+            if batch and len(self._waiting[0].tokens) > room:
+                break
             batch.append(self._waiting.popleft())
             room -= len(batch[-1].tokens)
         if not batch:

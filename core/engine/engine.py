@@ -345,7 +345,7 @@ class Engine:
                 from llmkit.core.engine.embedding import EmbeddingQueue
 
                 model = self.locate_embedding_model(multilingual=request.multilingual)
-                self._embeddings[name] = EmbeddingQueue(model, self.setup.options.threads)
+                self._embeddings[name] = EmbeddingQueue(model, self.setup.options)
                 self._close_at_exit()
             return self._enqueue(self._embeddings[name], self._embeddings[name].prepared(request.text))
 

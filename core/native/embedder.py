@@ -12,23 +12,22 @@ from llmkit.core.machine.load import LoadWatch
 from llmkit.core.native.compute_thread import compute
 from llmkit.core.native.library import first_error, forget_errors, llama
 from llmkit.core.native.model import Model
+from llmkit.core.plan.embedding import EmbeddingParams
 from llmkit.core.request import Vector
 
-# What sentence-transformers trained its models on, though they have positions for more. It is also the size of a batch,
-# since attention costs the square of a batch's tokens, however many texts they belong to.
-MOST_TOKENS = 256
-MOST_WINDOWS = 32
+WINDOW_TOKENS = 256  # What sentence-transformers trained its models on, though they have positions for more.
 
 
 class Embedder:
-    def __init__(self, path: Path, threads: int, load: LoadWatch | None = None) -> None:
-        self._model = Model(path)
+    def __init__(self, path: Path, params: EmbeddingParams, load: LoadWatch | None = None) -> None:
+        self._model = Model(path, params.gpu_layers)
         self.tokenizer = self._model.tokenizer
-        self._threads, self._load = threads, load
+        self._threads, self._load = params.threads, load
         settings = llama.llama_context_default_params()
-        settings.n_ctx = settings.n_batch = settings.n_ubatch = MOST_TOKENS
-        settings.n_seq_max = MOST_WINDOWS
-        settings.n_threads = settings.n_threads_batch = threads
+        settings.n_ctx = settings.n_batch = settings.n_ubatch = max(params.batch_tokens, WINDOW_TOKENS)
+        settings.n_seq_max = params.batch_windows
+        settings.n_threads = settings.n_threads_batch = params.threads
+        settings.op_offload = self._model.on_gpu
         settings.embeddings = settings.no_perf = settings.kv_unified = True
         forget_errors()
         self._context = llama.llama_init_from_model(self._model.pointer, settings)
@@ -45,7 +44,7 @@ class Embedder:
             tokens = self.tokenizer.encode("".join(c if c.isprintable() else " " for c in text))
         else:
             self.tokenizer.require_known(tokens := list(text))
-        count = max(1, -(-len(tokens) // (MOST_TOKENS - 2)))
+        count = max(1, -(-len(tokens) // (WINDOW_TOKENS - 2)))
         return [[self._ends[0], *part.tolist(), self._ends[1]] for part in np.array_split(np.array(tokens, int), count)]
 
     def embed(self, text: str) -> Vector:
@@ -53,7 +52,7 @@ class Embedder:
         return pooled(windows, [self.embed_windows([window])[0] for window in windows])
 
     def embed_windows(self, windows: Sequence[Sequence[int]]) -> list[Vector]:
-        """One batch, of at most `MOST_WINDOWS` windows and `MOST_TOKENS` tokens in all."""
+        """One batch, of a single window or within the limits of the parameters."""
         if self._load:
             threads = min(self._threads, self._load.free_cores(time.monotonic()))
             llama.llama_set_n_threads(self._context, threads, threads)
@@ -69,7 +68,7 @@ class Embedder:
         if failed or not all(rows):
             raise InferenceError(f"the embedding failed: {first_error()}; pull the model again")
         width = llama.llama_model_n_embd(self._model.pointer)
-        return [np.array(row[:width], np.float32) for row in rows]
+        return [np.ctypeslib.as_array(row, (width,)).copy() for row in rows]
 
     def close(self) -> None:
         llama.llama_batch_ext_free(self._batch)

@@ -19,6 +19,7 @@ from huggingface_hub import hf_hub_download
 
 import llmkit
 from llmkit.core.native.embedder import Embedder
+from llmkit.core.plan.embedding import EmbeddingParams
 
 TEXT = "The quick brown fox, aged 12, doesn't jump  over the café's dog.\nNaïve 東京!"
 SIZES = {"hidden_size": 64, "intermediate_size": 96, "num_hidden_layers": 2, "num_attention_heads": 4}
@@ -84,7 +85,7 @@ def check_family(folder, family, kind, extra):
 
 
 def check_embeddings(name, repo, texts):
-    embedder = Embedder(llmkit.pull(name).path, 1)
+    embedder = Embedder(llmkit.pull(name).path, EmbeddingParams(gpu_layers=0, threads=1, batch_tokens=256))
     folder = Path(hf_hub_download(repo, "config.json")).parent
     tokenizer, original = (
         transformers.AutoTokenizer.from_pretrained(folder),

@@ -18,6 +18,7 @@ from llmkit.core.machine.probe import Machine
 from llmkit.core.machine.volume import Volume
 from llmkit.core.plan import speed
 from llmkit.core.plan.advice import adjustments
+from llmkit.core.plan.embedding import plan_embedding
 from llmkit.core.plan.footprint import Workload
 from llmkit.core.plan.header import Header, SkippedArray, Tensor, parse_header, read_header
 from llmkit.core.plan.memory import Shape
@@ -233,3 +234,12 @@ def test_a_hybrid_model_gets_a_full_batch_where_memory_allows_but_starts_small_o
 def test_repacking_helps_batches_unless_x86_has_a_tiled_kernel(workload, features, helps):
     params = replace(planner(32), workload=workload, machine=Machine(4, 32 * GIB, features=features)).decide()
     assert (params.repack, params.repack_helps_batches) == (True, helps)
+
+
+@pytest.mark.parametrize(
+    ("vram", "options", "layers"), [(8, {}, 7), (8, {"gpu_layers": 0}, 0), (0.4, {}, 0), (0, {}, 0)]
+)
+def test_the_embedder_takes_the_gpu_if_it_fits_there(minilm, vram, options, layers):
+    subject = planner(32, vram, **options)
+    params = plan_embedding(read_header(minilm), subject.machine, subject.options, subject.settings)
+    assert (params.gpu_layers, params.batch_tokens) == (layers, 1024 if layers else 256)
