@@ -17,7 +17,7 @@ from llmkit.core.engine.kv_cache.pool import Demand, KvPool
 from llmkit.core.engine.kv_cache.prefix_cache import PrefixCache, Slot
 from llmkit.core.engine.kv_cache.saved_states import SavedStates
 from llmkit.core.engine.micro_batch import hybrid_shares
-from llmkit.core.engine.sequence import TokenSequence, common_length
+from llmkit.core.engine.sequence import TokenSequence, agree_at, common_length
 from llmkit.core.engine.speculation.speculator import Speculator
 from llmkit.core.errors import InferenceError, LlmkitError
 from llmkit.core.native.backend import LARGE_STEP_TOKENS, AbortedError, Backend, CacheFullError, Chunk, Row, Shortlist
@@ -194,7 +194,8 @@ class Scheduler:
         """The longest prefix of `sequence` that a running sequence has yet to compute, and will then offer."""
         longest = 0
         for running in self._running:
-            if running.pending > 1:
+            known = max(longest, len(running.slot.tokens))
+            if agree_at(known, running.sequence.tokens, sequence.tokens) and running.pending > 1:
                 common = min(common_length(running.sequence.tokens, sequence.tokens), sequence.read_from)
                 offers = [common] if self._backend.always_rewinds else running.snapshots
                 for length in offers:

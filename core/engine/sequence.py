@@ -81,3 +81,8 @@ def common_length(first: Sequence[int], second: Sequence[int]) -> int:
     # This runs for every slot at every admission. Built from iterators, the loop stays in C.
     differing_positions = compress(count(), map(ne, first, second))
     return next(differing_positions, min(len(first), len(second)))
+
+
+def agree_at(position: int, first: list[int], second: list[int]) -> bool:
+    """To beat the longest match so far, a list must agree where that ends. Testing it first spares most comparisons."""
+    return position < len(first) and position < len(second) and first[position] == second[position]

@@ -4,12 +4,13 @@ Repacking takes time and doubles the weights' memory, so it waits for work that 
 tokens, since both the gain and the cost grow with the model's size.
 """
 
+import math
+
 from llmkit.core.native.backend import Work
 from llmkit.core.plan.params import Params
 
-# On x86, llama.cpp has a tiled kernel for K-quants that are not repacked. It takes steps of 8 tokens or more, keeps up
-# with the repacked kernel until 16, and is faster beyond.
-_SMALL_STEP_TOKENS, _EVEN_STEP_TOKENS = 7, 16
+_SMALL_STEP_TOKENS = 7
+_TILE_TOKENS = 16  # Where the tiled kernel overtakes the repacked one, the two are level to the end of that tile.
 _LOSS_IN_A_LARGE_STEP = 1 / 3.8  # For each token, where the gain in a small step is 1.
 _REPAYING_TOKENS, _REPAYING_SMALL_STEP_TOKENS = 48, 160
 
@@ -17,8 +18,8 @@ _REPAYING_TOKENS, _REPAYING_SMALL_STEP_TOKENS = 48, 160
 class Repacking:
     def __init__(self, params: Params) -> None:
         self.is_allowed = params.repack
-        self._helps_large_steps = params.repack_helps_batches
-        self._cost = _REPAYING_TOKENS if self._helps_large_steps else _REPAYING_SMALL_STEP_TOKENS
+        self._max_step = params.max_repacked_step
+        self._cost = _REPAYING_SMALL_STEP_TOKENS if self._max_step else _REPAYING_TOKENS
         self._past_gain = 0.0
 
     def record(self, step_tokens: int) -> None:
@@ -35,8 +36,9 @@ class Repacking:
         return gain > -self._cost if is_repacked else gain >= self._cost
 
     def _gain_per_token(self, step_tokens: int) -> float:
-        if self._helps_large_steps:
+        if not self._max_step:
             return 0.5 if step_tokens <= _SMALL_STEP_TOKENS else 1
-        if step_tokens <= _SMALL_STEP_TOKENS:
+        if step_tokens <= self._max_step:
             return 1
-        return 0 if step_tokens <= _EVEN_STEP_TOKENS else -_LOSS_IN_A_LARGE_STEP
+        is_level = step_tokens <= math.ceil(self._max_step / _TILE_TOKENS) * _TILE_TOKENS
+        return 0 if is_level else -_LOSS_IN_A_LARGE_STEP

@@ -4,17 +4,17 @@ import ctypes
 import math
 import weakref
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from llmkit.core.constraint import Logits
 from llmkit.core.errors import InferenceError
+from llmkit.core.native.folded_row import FoldedRow
 from llmkit.core.native.library import llama
-from llmkit.core.native.narrowing import top_k_floor, top_p_floor, weights
 from llmkit.core.sampling import Sampling
 
-_BLOCK_TOKENS = 512
 _CANDIDATE = np.dtype([("id", np.int32), ("logit", np.float32), ("p", np.float32)])
 
 
@@ -48,21 +48,27 @@ def chain(stages: Sequence[Any]) -> Any:
 class Sampler(NativeSampler):
     """Top-k, top-p, min-p, the temperature and the draw, in that order.
 
-    llama.cpp takes milliseconds for a whole row of a large vocabulary, so it is given only the tokens that can win.
+    llama.cpp's chain takes milliseconds for a whole row of a large vocabulary. So it is given only the top-k, and
+    without a top-k it is not used.
     """
 
     def __init__(self, sampling: Sampling, seed: int) -> None:
         self._sampling = sampling
         self._temperature = min(max(sampling.temperature, 1e-6), 1e6)
-        stages = []
-        if sampling.top_k:  # Otherwise top-p needs the whole row, so `_filtered` does the filtering.
-            stages += [
-                llama.llama_sampler_init_top_k(sampling.top_k),
-                llama.llama_sampler_init_top_p(sampling.top_p, 1),
-                llama.llama_sampler_init_min_p(sampling.min_p, 1),
-            ]
-        stages += [llama.llama_sampler_init_temp(self._temperature), llama.llama_sampler_init_dist(seed)]
+        self._seed = seed
+        stages = [
+            llama.llama_sampler_init_top_k(sampling.top_k),
+            llama.llama_sampler_init_top_p(sampling.top_p, 1),
+            llama.llama_sampler_init_min_p(sampling.min_p, 1),
+            llama.llama_sampler_init_temp(self._temperature),
+            llama.llama_sampler_init_dist(seed),
+        ]
         super().__init__(chain(stages))
+
+    @cached_property
+    def _random(self) -> "np.random.Generator":
+        """Made on first use, since importing it would slow the start of every greedy run."""
+        return np.random.default_rng(self._seed)
 
     @property
     def candidates(self) -> int | None:
@@ -73,44 +79,28 @@ class Sampler(NativeSampler):
 
     def pick(self, logits: Logits) -> int | None:
         """The index of the next token, or None if all are forbidden."""
-        best = int(logits.argmax())
-        largest = float(logits[best])
-        if largest == -math.inf:
-            return None
-        if not math.isfinite(largest):
-            raise InferenceError("the model computes NaN, so its file is probably damaged; pull it again")
         if not self._sampling.temperature:
-            return best
+            best = int(logits.argmax())
+            return best if _is_allowed(float(logits[best])) else None
+        row = FoldedRow(logits)
+        if not _is_allowed(row.largest):
+            return None
         if self._sampling.top_k:
-            kept = np.flatnonzero(logits >= top_k_floor(logits, self._sampling.top_k))
-            return int(kept[self._draw(logits[kept])])
-        if self._sampling.top_p == 1 and not self._sampling.min_p:
-            return self._draw_by_blocks(logits, largest)
-        kept = self._filtered(logits, largest)
-        return int(kept[self._draw_by_blocks(logits[kept], largest)])
-
-    def _filtered(self, logits: Logits, largest: float) -> np.ndarray[Any, Any]:
-        """The indexes that top-p and min-p leave."""
+            kept = row.reaching(row.top_k_floor(self._sampling.top_k))
+            candidates, chosen = self._apply(kept, logits[kept])
+            return int(candidates["id"][chosen])
         floors = []
         if self._sampling.top_p < 1:
-            floors.append(top_p_floor(logits, largest, self._sampling.top_p))
+            floors.append(row.top_p_floor(self._sampling.top_p))
         if self._sampling.min_p:
-            floors.append(largest + math.log(self._sampling.min_p))
-        return np.flatnonzero(logits >= max(floors))
+            floors.append(row.largest + math.log(self._sampling.min_p))
+        if not floors:
+            return row.draw(self._temperature, self._random)
+        kept = row.reaching(max(floors))
+        return int(kept[FoldedRow(logits[kept]).draw(self._temperature, self._random)])
 
-    def _draw_by_blocks(self, logits: Logits, largest: float) -> int:
-        """Drawing a block by its total probability, and then a token within it, is the same as drawing from all."""
-        if len(logits) <= _BLOCK_TOKENS:
-            return self._draw(logits)
-        starts = np.arange(0, len(logits), _BLOCK_TOKENS)
-        totals = np.add.reduceat(weights(logits, largest, self._temperature), starts)
-        possible = np.flatnonzero(totals)
-        # The chain divides by the temperature, which the totals have had already.
-        block_logits = np.log(totals[possible], dtype=np.float32) * np.float32(self._temperature)
-        start = int(starts[possible[self._draw(block_logits)]])
-        return start + self._draw(logits[start : start + _BLOCK_TOKENS])
 
-    def _draw(self, logits: Logits) -> int:
-        allowed = np.flatnonzero(logits > -np.inf)
-        candidates, chosen = self._apply(allowed, logits[allowed])
-        return int(candidates["id"][chosen])
+def _is_allowed(logit: float) -> bool:
+    if math.isnan(logit) or logit == math.inf:
+        raise InferenceError("the model computes NaN, so its file is probably damaged; pull it again")
+    return logit > -math.inf

@@ -74,7 +74,7 @@ def advice(planner: Planner, params: Params | None) -> Iterator[Advice]:
         message = f"{params.gpu_layers} of {wanted.gpu_layers} layers fit on the GPU; try a smaller quantisation"
         yield Advice("partial_offload", message, "info", "gpu_layers")
     if wanted.repack and not params.repack and not params.gpu_layers:
-        loss = "long inputs are read" if params.repack_helps_batches else "long replies are written"
+        loss = "long replies are written" if params.max_repacked_step else "long inputs are read"
         message = f"there is no room to repack the weights, so {loss} more slowly; free some memory"
         yield Advice("no_repacking", message, "info", "repack")
 

@@ -21,6 +21,8 @@ _RECURRENT = re.compile(r"ssm_conv1d|shortconv\.conv|time_mix_")
 # Its Arm layouts need the dot product instructions, which older cores lack and every core with i8mm has too.
 _REPACKED = {"avx2": {2, 12, 20, 39}, "avx512": {10}, "dotprod": {2, 8, 12, 13, 14, 20, 39}}
 _TILED = {10, 12}  # Q2_K and Q4_K, for which x86 has a tiled kernel that takes no repacked tensor.
+# That kernel takes steps of 8 tokens or more. With AVX-512 it is as fast at once, and with AVX2 only in larger steps.
+_REPACKED_STEP_AVX512, _REPACKED_STEP_AVX2 = 7, 24
 
 
 @dataclass(frozen=True)
@@ -148,11 +150,13 @@ def gains_from_repacking(header: Header, features: tuple[str, ...]) -> bool:
     return 2 * _bytes_of_types(header, _repacked_types(features)) > header.weight_bytes
 
 
-def repacking_helps_batches(header: Header, features: tuple[str, ...]) -> bool:
-    """Not where most of what is repacked would otherwise go to the tiled kernel, which is faster in large steps."""
+def max_repacked_step(header: Header, features: tuple[str, ...]) -> int | None:
+    """There is a limit where most of what is repacked would otherwise go to the tiled kernel."""
     repacked = _repacked_types(features)
     tiled = repacked & _TILED if "avx2" in features else set()
-    return 2 * _bytes_of_types(header, tiled) <= _bytes_of_types(header, repacked)
+    if 2 * _bytes_of_types(header, tiled) <= _bytes_of_types(header, repacked):
+        return None
+    return _REPACKED_STEP_AVX512 if "avx512" in features else _REPACKED_STEP_AVX2
 
 
 def _repacked_types(features: tuple[str, ...]) -> set[int]:

@@ -29,8 +29,8 @@ class Params:
     draft_gpu_layers: int = 0
     draft_tokens: int = 0
     gpu_shares_ram: bool = False
-    repack_helps_batches: bool = True
-    """False where the repacked copy is faster only for a few replies at a time, as K-quants are on x86."""
+    max_repacked_step: int | None = None
+    """The most tokens of a step that the repacked copy computes faster. None if it is faster at every size."""
     first_parallel: int | None = None
     """For how many inputs a hybrid model's states are allocated, until more come at once."""
     state_cells: int = 0

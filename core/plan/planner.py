@@ -100,7 +100,7 @@ class Planner:
             repack=memory.gains_from_repacking(shape.header, self.machine.features),
             draft_tokens=self._draft_tokens(),
             gpu_shares_ram=self.machine.gpu_shares_ram,
-            repack_helps_batches=memory.repacking_helps_batches(shape.header, self.machine.features),
+            max_repacked_step=memory.max_repacked_step(shape.header, self.machine.features),
             first_parallel=self._first_parallel(),
             state_cells=shape.state_cells,
         )
@@ -132,7 +132,7 @@ class Planner:
         def comfort(params: Params | None) -> object:
             if not params:
                 return None
-            return params.gpu_layers, params.ctx_size, params.repack and params.repack_helps_batches, params.n_ubatch
+            return params.gpu_layers, params.ctx_size, params.repack and not params.max_repacked_step, params.n_ubatch
 
         best = comfort(decided(1))
         counts = range(2, self.wanted.parallel + 1)

@@ -18,13 +18,14 @@ from llmkit.core.errors import ModelError, UsageError
 from llmkit.core.models.pull import ModelName, locate
 from llmkit.core.models.store import StoredModel
 from llmkit.core.notices import OnProgress, ignore_progress, log
+from llmkit.core.request import Request
 from llmkit.core.sampling import Sampling
 from llmkit.core.server.access import Access, is_loopback
 from llmkit.core.server.gate import Gate
 from llmkit.core.server.job_models import job_models
 from llmkit.core.server.routes import Routes
 
-_WARM_UP_TOKENS = 64  # Enough for the weights to be repacked, which the first request would otherwise wait for.
+_WARM_UP_REPLIES, _WARM_UP_REPLY_TOKENS = 16, 192
 _SPARE_THREADS = 8
 
 
@@ -58,13 +59,22 @@ def serve(
         name = model or (stored.path if stored.source == "file" else stored.reference)
         embedder = embedding_model if embedders else None
         with Engine(name, offline=True, fair=True, embedding_model=embedder, **engine_arguments) as engine:
-            engine.generate([0] * min(_WARM_UP_TOKENS, engine.params.ctx_size - 1), sampling=Sampling(max_tokens=1))
+            _warm_up(engine)
             shared = AsyncEngine(engine)
             routes = Routes(shared, stored.name, [each.name for each in embedders], jobs)
             gate = Gate(routes.app(), access, max_requests)
             with _ending_gently():
                 on_ready(f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/v1")
                 asyncio.run(_run(gate, access, listener, shared, idle_seconds, max_requests))
+
+
+def _warm_up(engine: Engine) -> None:
+    """Begin a burst of replies, so that the first real one need not wait for memory or for repacking."""
+    sampling = Sampling(max_tokens=_WARM_UP_REPLY_TOKENS)
+    tickets = [engine.submit(Request([0], sampling=sampling)) for _ in range(_WARM_UP_REPLIES)]
+    engine.step()
+    for ticket in tickets:
+        engine.cancel(ticket)
 
 
 async def _run(

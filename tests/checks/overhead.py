@@ -69,15 +69,17 @@ def main():
     missed = False
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        model = args.model or tiny.write_model(folder / "wide.gguf", "qwen35", spare_tokens=VOCABULARY - 262)
+        model = args.model or tiny.write_model(
+            folder / "wide.gguf", "qwen35", spare_tokens=VOCABULARY - 262, keys={"context_length": 262_144}
+        )
         if args.graph:
             stack.enter_context(patch.object(Params, "samples_in_graph", args.graph == "on"))
         clock = DecodeClock(stack)
         engines = {}
         for count in SEQUENCES:
-            options = llmkit.EngineOptions(parallel=count, ctx=None if args.model else 4096)
+            options = llmkit.EngineOptions(parallel=count)
             engines[count] = stack.enter_context(llmkit.Engine(model, options, cache=False))
-            milliseconds_a_token(engines[count], clock, {}, count)  # Allocates the context.
+            milliseconds_a_token(engines[count], clock, {}, 2 * count)  # The context grows to its full size.
         print("ms a token outside the decode (and in all) at", ", ".join(map(str, SEQUENCES)), "sequences")
         for name, sampling in SAMPLINGS.items():
             rounds = {count: [] for count in SEQUENCES}

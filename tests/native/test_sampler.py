@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from llmkit import Sampling
+from llmkit import InferenceError, Sampling
+from llmkit.core.native.folded_row import FoldedRow
 from llmkit.core.native.library import llama
-from llmkit.core.native.narrowing import top_k_floor
 from llmkit.core.native.sampler import NativeSampler, Sampler, chain
 
 VOCABULARY = 9000  # Enough to be folded into columns, with some tokens left over.
@@ -35,7 +35,9 @@ def whole_chain(sampling, seed):
 def test_the_floor_keeps_the_largest_logits_and_no_forbidden_one(seed, count, forbidden):
     row = random_row(seed, forbidden=forbidden)
     row[-1] = 2 * (seed % 7)  # A token that the columns leave over.
-    kept = np.flatnonzero(row >= top_k_floor(row, count))
+    folded = FoldedRow(row)
+    kept = folded.reaching(folded.top_k_floor(count))
+    assert kept.tolist() == sorted(kept)
     largest = np.argsort(-row)[: min(count, np.isfinite(row).sum())]
     assert set(largest) <= set(kept)
     assert np.isfinite(row[kept]).all()
@@ -77,8 +79,11 @@ def test_without_top_k_the_distribution_is_the_whole_chains(spread, values):
 @pytest.mark.parametrize(
     "values", [{}, {"temperature": 1}, {"temperature": 1, "top_k": 5}, {"temperature": 1, "top_p": 0.5}]
 )
-def test_a_row_with_one_allowed_token_gives_it_and_one_with_none_gives_nothing(values):
+def test_a_row_with_no_allowed_token_with_one_and_with_nan(values):
     sampler, row = Sampler(Sampling(**values), 1), np.full(VOCABULARY, -np.inf, np.float32)
     assert sampler.pick(row) is None
     row[8500] = -300
     assert sampler.pick(row) == 8500
+    row[3] = np.nan
+    with pytest.raises(InferenceError, match="damaged"):
+        sampler.pick(row)

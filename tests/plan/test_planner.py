@@ -227,13 +227,18 @@ def test_a_hybrid_model_gets_a_full_batch_where_memory_allows_but_starts_small_o
 
 
 @pytest.mark.parametrize(
-    ("workload", "features", "helps"),
-    [(Workload(LARGE), ("avx2",), True), (qwen_9b(), ("avx2",), False), (qwen_9b(), ("neon", "dotprod"), True)],
-    ids=["Q4_0", "Q4_K on x86", "Q4_K on Arm"],
+    ("workload", "features", "max_step"),
+    [
+        (Workload(LARGE), ("avx2",), None),
+        (qwen_9b(), ("avx2",), 24),
+        (qwen_9b(), ("avx2", "avx512"), 7),
+        (qwen_9b(), ("neon", "dotprod"), None),
+    ],
+    ids=["Q4_0", "Q4_K on AVX2", "Q4_K on AVX-512", "Q4_K on Arm"],
 )
-def test_repacking_helps_batches_unless_x86_has_a_tiled_kernel(workload, features, helps):
+def test_repacking_helps_large_steps_unless_x86_has_a_tiled_kernel(workload, features, max_step):
     params = replace(planner(32), workload=workload, machine=Machine(4, 32 * GIB, features=features)).decide()
-    assert (params.repack, params.repack_helps_batches) == (True, helps)
+    assert (params.repack, params.max_repacked_step) == (True, max_step)
 
 
 @pytest.mark.parametrize(

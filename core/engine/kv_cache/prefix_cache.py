@@ -8,7 +8,7 @@ for the prefixes that many requests share, which would otherwise be pushed out b
 from dataclasses import dataclass, field
 from itertools import count
 
-from llmkit.core.engine.sequence import TokenSequence, common_length
+from llmkit.core.engine.sequence import TokenSequence, agree_at, common_length
 from llmkit.core.native.backend import Backend
 
 _SLOTS_A_SESSION = 3
@@ -70,7 +70,7 @@ class PrefixCache:
         """The slot that can give the longest prefix of `tokens`, up to `limit`, and that prefix's length."""
         best, longest = None, 0
         for slot in self._slots:
-            if _agree_at(longest, slot.tokens, tokens):
+            if agree_at(longest, slot.tokens, tokens):
                 length = min(common_length(slot.tokens, tokens), limit)
                 if length > longest and (length == len(slot.tokens) or self._backend.can_rewind(slot.number, length)):
                     best, longest = slot, length
@@ -80,7 +80,7 @@ class PrefixCache:
         """How much of `tokens` some slot holds, whether or not it can give it."""
         longest = 0
         for slot in self._slots:
-            if _agree_at(longest, slot.tokens, tokens):
+            if agree_at(longest, slot.tokens, tokens):
                 longest = max(longest, common_length(slot.tokens, tokens))
         return longest
 
@@ -162,8 +162,3 @@ class PrefixCache:
         self._backend.trim(slot.number, 0)
         slot.tokens, slot.heirs, slot.session = [], [], None
         slot.used_at = 0
-
-
-def _agree_at(position: int, first: list[int], second: list[int]) -> bool:
-    """To beat the longest match so far, a slot must agree where that ends. Testing it first spares most comparisons."""
-    return position < len(first) and position < len(second) and first[position] == second[position]
