@@ -59,15 +59,16 @@ def _placed(shape: Shape, params: Params, devices: int) -> Footprint:
             weights=layer.weight_bytes, kv_cache=layer.kv_bytes(params), state=layer.state_bytes * params.slots
         )
     used.ram.update(weights=shape.input_bytes, buffers=memory.logits_bytes(header, params))
-    compute = memory.compute_bytes(header, params)
+    compute, state_copies = memory.compute_bytes(header, params), memory.state_copy_bytes(shape, params)
     if params.gpu_layers:
-        used.vram.update(
-            weights=shape.output_bytes, buffers=devices * compute + 4 * params.outputs * header.vocabulary_size
-        )
+        # The logits come after the last layer, so they reuse the room of its states. The samplers work on a copy.
+        logits = 4 * params.outputs * header.vocabulary_size * (2 if params.samples_in_graph else 1)
+        buffers = devices * (compute + state_copies) + max(0, logits - state_copies)
+        used.vram.update(weights=shape.output_bytes, buffers=buffers)
     elif not shape.tied:
         used.ram["weights"] += shape.output_bytes
     if first_offloaded > 0:
-        used.ram["buffers"] += compute
+        used.ram["buffers"] += compute + state_copies
     if params.repack:
         used.ram["repacked"] = used.ram["weights"]
     return used

@@ -142,8 +142,15 @@ def compute_bytes(header: Header, params: Params) -> int:
     return min(params.n_ubatch, params.ctx_size) * (activations + attention)
 
 
+def state_copy_bytes(shape: Shape, params: Params) -> int:
+    """A recurrent layer copies every sequence's state into that buffer, and computes the new ones beside them."""
+    return 2 * params.slots * max((layer.state_bytes for layer in shape.layers), default=0)
+
+
 def logits_bytes(header: Header, params: Params) -> int:
-    return 4 * params.slots * header.vocabulary_size
+    """With samplers in the graph, llama.cpp also keeps whole rows for their logits, probabilities and tokens."""
+    rows = 4 * params.slots if params.samples_in_graph else params.slots
+    return 4 * rows * header.vocabulary_size
 
 
 def gains_from_repacking(header: Header, features: tuple[str, ...]) -> bool:

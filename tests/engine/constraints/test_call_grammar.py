@@ -71,7 +71,9 @@ def test_calls_as_the_template_writes_them_are_allowed_and_read(engine, monkeypa
 def test_random_weights_still_make_a_valid_call(engine, seed, think, monkeypatch):
     if think:
         script(engine, monkeypatch, "x" * 9)
-    sampling = Sampling(max_tokens=300, temperature=1, seed=seed, think_budget=4)
+    # It ends as soon as it may, or it could begin call after call until the tokens run out.
+    ending = dict.fromkeys(engine.tokenizer.end_tokens, 30)
+    sampling = Sampling(max_tokens=300, temperature=1, seed=seed, think_budget=4, logit_bias=ending)
     reply = engine.generate("Hi", tools=[BOUNDED], require_tool=True, think=think, sampling=sampling)
     order = reply.tool_calls[0].arguments
     assert 2 <= len(order["dish"]) <= 5 and 1 <= order["count"] <= 9 and set(order["sides"]) <= {"rice", "naan"}
