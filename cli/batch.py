@@ -23,7 +23,7 @@ from llmkit.cli.stdin import ReadAhead
 
 T = TypeVar("T")
 Show = Callable[["llmkit.Progress"], None]
-_JOB, _DATA_COLUMNS = "instruction or option", "set of columns"
+_JOB, _DATA_COLUMNS, _FILES = "instruction or option", "set of columns", "form of output for files"
 _Address = Annotated[
     str | None,
     Option(metavar="ADDRESS", help="Spread the inputs over a Ray cluster, or 'local'.", rich_help_panel="Engine"),
@@ -85,26 +85,48 @@ class BatchRunner(Reporting, ABC):
                     as_json=self.json,
                 )
                 return
-            inputs = replace(inputs, many=True)
-            view = replace(view, is_list=False)
-            as_json = self.json or not inputs.form.csv
-            options = {**self.identity(job, show), **view.options}
-            identity = {**options, _JOB: job.identity, "form of output": repr((not as_json, inputs.form.keep))}
-            if view.data_columns and not as_json:
-                identity[_DATA_COLUMNS] = repr(list(view.data_columns))
-            newer, format_1 = {*options, _DATA_COLUMNS} - {"model"}, {_JOB: self.format_1_identity(job)}
-            with llmkit.ResumableOutput(self.output_file, identity, newer=newer, format_1=format_1) as file:
-                failed = file.failed
-                if _DATA_COLUMNS in file.lacks:  # The rest of the table must have the columns that it was begun with.
-                    view = replace(view, data_columns=())
-                results = then(_outcomes(job, runner, _missing(inputs.records, file), inputs))
-                for position, outcome in enumerate(self._counted(results, inputs, show, file.done), file.done):
-                    record, text, error = written(outcome, inputs, view, as_json=as_json, first=not position)
-                    file.append(_source(record), text, failed=bool(error))
-                    failed += bool(error)
+            failed = self._into_file(self.output_file, job, runner, inputs, view, then, show)
         if failed:
             output.complain(f"{failed} of the inputs failed; their records in {self.output_file} say why")
             raise typer.Exit(1)
+
+    def _into_file(
+        self,
+        path: Path,
+        job: "llmkit.Job[T]",
+        runner: "llmkit.Engine | llmkit.Cluster",
+        inputs: Inputs,
+        view: View[T],
+        then: Callable[[Iterator[Outcome[T]]], Iterator[Outcome[T]]],
+        show: Show,
+    ) -> int:
+        """Return how many of the file's records are failures."""
+        inputs, view = replace(inputs, many=True), replace(view, is_list=False)
+        if path.suffix.lower() == ".csv" and not inputs.form.by_line:
+            inputs = inputs.as_table_of_files()
+        as_json = self.json or not inputs.table
+        options = {**self.identity(job, show), **view.options, _FILES: repr(inputs.is_table_of_files and not as_json)}
+        form = repr((inputs.form.csv and not as_json, inputs.form.keep))
+        identity = {**options, _JOB: job.identity, "form of output": form}
+        if view.data_columns and not as_json:
+            identity[_DATA_COLUMNS] = repr(list(view.data_columns))
+        newer, format_1 = {*options, _DATA_COLUMNS} - {"model"}, {_JOB: self.format_1_identity(job)}
+        with llmkit.ResumableOutput(path, identity, newer=newer, format_1=format_1) as file:
+            # The rest of the file must have the form and the inputs that it was begun with.
+            if _DATA_COLUMNS in file.lacks:
+                view = replace(view, data_columns=())
+            if _FILES in file.lacks:
+                as_json = as_json or inputs.is_table_of_files
+                inputs = replace(inputs, records=inputs.text_files or inputs.records)
+            failed = file.failed
+            results = then(_outcomes(job, runner, _missing(inputs.records, file), inputs))
+            for position, outcome in enumerate(self._counted(results, inputs, show, file.done), file.done):
+                record, text, error = written(outcome, inputs, view, as_json=as_json, first=not position)
+                if inputs.is_table_of_files and not as_json and not position:
+                    text = "\N{BYTE ORDER MARK}" + text  # Without it, Excel reads UTF-8 as its code page.
+                file.append(_source(record), text, failed=bool(error))
+                failed += bool(error)
+        return failed
 
     def _counted(
         self, results: Iterator[Outcome[T]], inputs: Inputs, show: Show, done: int = 0

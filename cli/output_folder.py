@@ -32,6 +32,8 @@ class OutputFolder:
             target = target.with_suffix(".txt")
         mailbox: list[bytes] = []
         for record, outcome in outcomes:
+            if isinstance(record.text, llmkit.Document) and record.text.is_converted:
+                target = target.with_name(f"{target.name}.txt")
             if record.message and self._is_resumable:
                 raise llmkit.UsageError(f"{source} is written whole, so it cannot be resumed; leave out --output")
             data = record.message.data if record.message else None

@@ -1,7 +1,7 @@
 """The options that say how the input is read, and a command's inputs."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Annotated, Any, ClassVar
 
 from typer import Option
@@ -29,6 +29,7 @@ class RecordFormat:
         str | None, Option(metavar="A,B", help="With --jsonl or --csv, copy these fields into the JSON.")
     ] = None
     encoding: Encoding = None
+    sheet: Annotated[str | None, Option(metavar="NAME", help="Of a workbook, read this sheet.")] = None
 
     def __post_init__(self) -> None:
         if [self.lines, self.jsonl, self.csv].count(True) > 1:
@@ -53,7 +54,14 @@ class RecordFormat:
         if self.jsonl or self.csv:
             form = "jsonl" if self.jsonl else "csv"
         return llmkit.Records(
-            source, form, template=self.template, keep=keep, encoding=self.encoding, name="stdin", answer=answer
+            source,
+            form,
+            template=self.template,
+            keep=keep,
+            encoding=self.encoding,
+            name="stdin",
+            answer=answer,
+            sheet=self.sheet,
         )
 
 
@@ -66,3 +74,13 @@ class Inputs:
     count: Callable[[], int] = lambda: 0
     """How many there are, or 0 if that is not known."""
     table: "llmkit.Table | None" = None
+    text_files: Iterable["llmkit.Record"] | None = None
+    """The same without a folder's PDFs, Word files and tables, for an output file that was begun without them."""
+
+    @property
+    def is_table_of_files(self) -> bool:
+        return bool(self.table) and not self.form.by_line
+
+    def as_table_of_files(self) -> "Inputs":
+        """With a row of output for each document."""
+        return replace(self, many=True, table=llmkit.Table(["file"]))

@@ -28,7 +28,7 @@ class View(Generic[T]):
     columns: Sequence[str] = ()
     """The fields that a table gets, besides `result` and `error`."""
     data_columns: Sequence[str] = ()
-    """The members of the field `data` that a table gets, after `error`."""
+    """The members of the field `data` that a table gets."""
     is_list: bool = False
     """Whether its plain text is lines of one list, which stay lines in every form of input."""
     options: Mapping[str, str] = field(default_factory=dict)
@@ -55,12 +55,12 @@ def written(outcome: Outcome[T], inputs: Inputs, view: View[T], *, as_json: bool
     if view.is_list and inputs.form.by_line:
         return Written(record, f"{text}\n" if text else "", error)
     if table := inputs.table:
-        added = [text, *map(fields.get, view.columns), error]
         data = fields.get("data")
-        added += [data.get(name) if isinstance(data, Mapping) else None for name in view.data_columns]
-        row = table.row(record.cells, list(map(_cell, added)))
-        heading = table.heading(["result", *view.columns, "error", *view.data_columns]) if first else ""
-        return Written(record, heading + row, error)
+        own = [("result", text), *((name, fields.get(name)) for name in view.columns), ("error", error)]
+        extracted = [(name, data.get(name) if isinstance(data, Mapping) else None) for name in view.data_columns]
+        cells, added = ([record.id], extracted + own) if inputs.is_table_of_files else (record.cells, own + extracted)
+        heading = table.heading([name for name, _ in added]) if first else ""
+        return Written(record, heading + table.row(cells, [_cell(value) for _, value in added]), error)
     return Written(record, _plain(record, text, inputs, view, first=first), error)
 
 
@@ -94,9 +94,11 @@ def _as_record(record: Record, fields: Mapping[str, Any], error: llmkit.LlmkitEr
     return values
 
 
-def _cell(value: object) -> str:
+def _cell(value: object) -> str | float:
     if value is None:
         return ""
+    if isinstance(value, float):  # The table gives it its own decimal mark.
+        return value
     return output.as_json(value) if isinstance(value, bool | list | dict) else str(value)
 
 

@@ -76,7 +76,7 @@ def run(
       llmkit run "Why is the sky blue?"
       llmkit run --lines "Translate into French:" < phrases.txt
       llmkit run --csv --choices bug,question "What kind of ticket is this?" < tickets.csv
-      llmkit run -f orders/ --schema order.json --quote "Extract the order."
+      llmkit run -f orders/ --csv --schema order.json --quote "Extract the order."
     """
     words = words or []
     needs_stdin = words[-1:] == ["-"]
@@ -101,7 +101,7 @@ def run(
         inputs = Sources(paths=paths, exclude=source.exclude, **source.arguments()).plain_inputs(expect)
     else:
         reads = needs_stdin or (not source.no_stdin and stdin.is_redirected())
-        text = _piped_text(saved.instruction, source.encoding, required=needs_stdin) if reads else ""
+        text = _piped_text(saved.instruction, source, required=needs_stdin) if reads else ""
         if not text.strip() and (saved.quote or saved.examples):  # These need a text, and the prompt is all there is.
             text, job = saved.instruction, replace(saved, instruction="").job()
         inputs = Sources(text=text, **source.arguments()).inputs()
@@ -172,9 +172,10 @@ def _notice_file_names(words: list[str]) -> None:
         output.notice(f"the prompt names the file {name}, which the model does not see; to read it, use -f {name}")
 
 
-def _piped_text(prompt: str, encoding: str | None, *, required: bool) -> str:
+def _piped_text(prompt: str, source: _Input, *, required: bool) -> str:
     optional = bool(prompt.strip()) and not required
-    text = stdin.whole("; --no-stdin skips it" if optional else "; the prompt comes from there", encoding)
+    cure = "; --no-stdin skips it" if optional else "; the prompt comes from there"
+    text = stdin.whole(cure, source.encoding, source.sheet)
     if required and not text.strip():
         raise llmkit.InputError("stdin is empty, and - requires it; check the command that writes to it")
     if optional and not text.strip():

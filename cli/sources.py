@@ -16,6 +16,8 @@ from llmkit.cli.records import Inputs, RecordFormat
 Exclude = Annotated[
     list[str] | None, Option(metavar="PATTERN", help="In folders, skip this, as .gitignore would. Repeatable.")
 ]
+_Found = tuple[str, "llmkit.InputError | None"]
+_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 
 
 @dataclass(frozen=True)
@@ -30,54 +32,92 @@ class _Places:
 
 @dataclass(frozen=True)
 class Sources(RecordFormat, _Places):
-    def inputs(self, answer: str | None = None) -> Inputs:
-        """`answer` names the field of each record that holds a known answer."""
+    def inputs(self, answer: str | None = None, *, tables: bool = False) -> Inputs:
+        """`answer` names the field of each record that holds a known answer. With `tables`, a folder's count too."""
         paths = self.paths or ["-"]
         self.require_records_for_fields()
         if self.text is not None and (self.paths or self.by_line):
             raise llmkit.UsageError("--text is the whole input; leave out the paths, --lines, --jsonl and --csv")
         if self.text is not None:
             return Inputs([llmkit.Record("-", self.text)])
+        if self.csv and _are_documents(paths):
+            if (self.template, self.keep, answer) != (None, None, None):
+                raise llmkit.UsageError(
+                    "these are documents, with no columns; leave out --template, --keep and --expect"
+                )
+            return self._files(paths, tables).as_table_of_files()
         if self.by_line:
             if len(paths) > 1:
                 raise llmkit.UsageError("--lines, --jsonl and --csv read one stream; join the files with cat")
             records = self.records(stdin.chunks() if paths == ["-"] else paths[0], answer)
             return Inputs(stdin.ReadAhead(records), True, self, lambda: self._count_records(paths[0]), records.table)
-        if len(paths) > 1 or Path(paths[0]).is_dir():
-            return Inputs(self._documents(paths), True, count=lambda: _count(self._found(paths)))
-        # Only reading tells whether one file is one input, or a mailbox of many.
-        documents = self._documents(paths)
-        first = next(documents)
-        return Inputs(chain([first], documents), many=first.message is not None)
+        return self._files(paths, tables)
 
     def plain_inputs(self, answer: str | None = None) -> Inputs:
         """For a job that takes a document as one text."""
-        inputs = self.inputs(answer)
-        return inputs if self.by_line else replace(inputs, records=map(_plain, inputs.records))
+        inputs = self.inputs(answer, tables=True)
+        if inputs.form.by_line:
+            return inputs
+        text_files = inputs.text_files and map(_plain, inputs.text_files)
+        return replace(inputs, records=map(_plain, inputs.records), text_files=text_files)
 
-    def _documents(self, paths: Sequence[str]) -> Iterator["llmkit.Record"]:
-        for path, error in self._found(paths):
+    def _files(self, paths: Sequence[str], tables: bool) -> Inputs:
+        documents = self._documents(self._found(paths, tables))
+        if len(paths) == 1 and not Path(paths[0]).is_dir():
+            first = next(documents)  # Only reading tells whether one file is one input, or a mailbox of many.
+            return Inputs(chain([first], documents), many=first.message is not None)
+        text_files = self._documents(self._text_files(paths))
+        return Inputs(documents, True, count=lambda: _count(self._found(paths, tables)), text_files=text_files)
+
+    def _text_files(self, paths: Sequence[str]) -> Iterator[_Found]:
+        for path, error in self._found(paths, tables=False):
+            if path in paths or not path.lower().endswith(llmkit.OFFICE_SUFFIXES):
+                yield path, error
+            else:
+                output.notice(f"{path} is skipped, since this output was begun without such files; begin a new one")
+
+    def _documents(self, found: Iterable[_Found]) -> Iterator["llmkit.Record"]:
+        for path, error in found:
             if error:
                 yield llmkit.Record(path, error)
             else:
-                yield from llmkit.read_documents(stdin.chunks() if path == "-" else path, self.encoding, name="stdin")
+                source = stdin.chunks() if path == "-" else path
+                yield from llmkit.read_documents(source, self.encoding, name="stdin", sheet=self.sheet)
 
-    def _found(self, paths: Sequence[str]) -> Iterator[tuple[str, llmkit.InputError | None]]:
+    def _found(self, paths: Sequence[str], tables: bool) -> Iterator[_Found]:
         for path in paths:
             if path == "-" or not os.path.isdir(path):
                 yield path, None
                 continue
             is_empty = True
-            for found in llmkit.find_documents(path, self.exclude or ()):
+            for found in llmkit.find_documents(path, self.exclude or (), tables=tables):
                 is_empty = False
-                yield (found, None) if isinstance(found, str) else (path, found)
+                if not isinstance(found, str):
+                    yield path, found
+                elif not _is_output(found):
+                    yield found, None
             if is_empty:
-                output.notice(f"{path} holds no notes, transcripts or mail; name a file to have it read anyway")
+                output.notice(f"{path} holds no documents; name a file to have it read anyway")
 
     def _count_records(self, path: str) -> int:
         """For a progress bar. 0 for a pipe, which can be read only once."""
         path = os.path.realpath("/dev/stdin") if path == "-" else path
         return _count(self.records(path)) if os.path.isfile(path) else 0
+
+
+def _are_documents(paths: Sequence[str]) -> bool:
+    """Under --csv, a table or a workbook that is named by itself is read as rows instead."""
+    if any(os.path.isdir(path) or path.lower().endswith((".pdf", ".docx")) for path in paths):
+        return True
+    return len(paths) > 1 and not all(path == "-" or path.lower().endswith(_TABLE_SUFFIXES) for path in paths)
+
+
+def _is_output(path: str) -> bool:
+    """Whether a file in the folder holds results: stdout goes there, or a journal lies beside it."""
+    try:
+        return os.path.samestat(os.stat(path), os.fstat(output.STDOUT)) or os.path.exists(f"{path}.job")
+    except OSError:
+        return False
 
 
 def _plain(record: "llmkit.Record") -> "llmkit.Record":

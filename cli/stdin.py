@@ -42,13 +42,15 @@ def chunks(cure: str = "") -> Iterator[bytes]:
         timer.cancel()
 
 
-def whole(cure: str, encoding: str | None) -> str:
+def whole(cure: str, encoding: str | None, sheet: str | None) -> str:
     """All of stdin as one text."""
     data = bytearray()
     for chunk in chunks(cure):
         data += chunk
         if len(data) > llmkit.MAX_INPUT_BYTES:
             break
+    if document := llmkit.converted_document(bytes(data), "stdin", sheet):
+        return document.text
     return llmkit.decode_text(bytes(data), "stdin", encoding)
 
 

@@ -32,6 +32,8 @@ from .core.inputs.edits import Edit as Edit
 from .core.inputs.examples import read_choices as read_choices
 from .core.inputs.examples import read_examples as read_examples
 from .core.inputs.folders import find_documents as find_documents
+from .core.inputs.office.conversion import converted_document as converted_document
+from .core.inputs.office.kinds import OFFICE_SUFFIXES as OFFICE_SUFFIXES
 from .core.inputs.passage import Passage as Passage
 from .core.inputs.reading import read_document as read_document
 from .core.inputs.reading import read_documents as read_documents

@@ -125,11 +125,11 @@ class LineDecoder:
     def __init__(self, chunks: Iterable[bytes], name: str, encoding: str | None) -> None:
         self._chunks, self._name, self._encoding = iter(chunks), name, encoding
         self._codec = "utf-8"
-        self.has_byte_order_mark = False
+        self._has_byte_order_mark = False
 
     def __iter__(self) -> Iterator[str | InputError]:
         for number, line in enumerate(_split_lines(self._texts()), 1):
-            self.has_byte_order_mark |= number == 1 and line.startswith(BYTE_ORDER_MARK)
+            self._has_byte_order_mark |= number == 1 and line.startswith(BYTE_ORDER_MARK)
             try:
                 require_within_limit(len(line), f"line {number}")
                 if _UNDECODED.search(line):
@@ -138,6 +138,11 @@ class LineDecoder:
                 yield error
             else:
                 yield line.removeprefix(BYTE_ORDER_MARK)  # Files that were joined with cat each bring their own.
+
+    @property
+    def is_plain_utf8(self) -> bool:
+        """As far as it has been read."""
+        return self._codec in ("utf-8", "ascii") and not self._has_byte_order_mark
 
     def _texts(self) -> Iterator[str]:
         line_start = b""

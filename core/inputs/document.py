@@ -1,6 +1,7 @@
 """A job's input: its text, the passages of prose in it, and the way back to its file."""
 
 import datetime
+from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -29,14 +30,18 @@ class Document:
     """For a mail, who wrote which part of the text."""
     subject: str | None = field(default=None, kw_only=True, repr=False, compare=False)
     saved: Saved | None = field(default=None, kw_only=True, repr=False, compare=False)
+    is_converted: bool = field(default=False, kw_only=True, repr=False, compare=False)
+    """Whether the text was taken from a PDF, a Word file or a workbook, which is never written."""
+    page_starts: tuple[int, ...] = field(default=(), kw_only=True, repr=False, compare=False)
+    """Where in the text each page of a PDF begins."""
 
     @cached_property
     def passages(self) -> tuple[Passage, ...]:
         """The prose, in order. Raises `InputError` for data that no reader knows, such as XML."""
         # The readers are imported here, since `run` needs none of them.
-        from llmkit.core.inputs.formats import read_passages
+        from llmkit.core.inputs.formats import read_converted, read_passages
 
-        found = read_passages(self.text, self.name, self.sections)
+        found = read_converted(self.text) if self.is_converted else read_passages(self.text, self.name, self.sections)
         if self.sections is not None or not (self.author or self.date):
             return tuple(found)
         return tuple(replace(each, speaker=each.speaker or self.author, date=each.date or self.date) for each in found)
@@ -46,7 +51,9 @@ class Document:
         """What it is about: a note's title and body, code included, or only the words of a transcript."""
         from llmkit.core.inputs.formats import read_content
 
-        return read_content(self.text, self.name, is_mail=self.sections is not None)
+        if self.is_converted or self.sections is not None:
+            return self.text
+        return read_content(self.text, self.name)
 
     @property
     def prose(self) -> str:
@@ -65,6 +72,10 @@ class Document:
         if (turns := read_transcript(self.text)) is None:
             return self.text
         return "".join(f"{turn.speaker}: {turn.text}\n" if turn.speaker else f"{turn.text}\n" for turn in turns)
+
+    def page_at(self, position: int) -> int | None:
+        """The page of a PDF, counted from 1, that holds this position of the text."""
+        return bisect_right(self.page_starts, position) or None
 
     def quote(self, passage: Passage, start: int, end: int) -> str:
         """`passage.text[start:end]` as the file spells it, or as prose where cues or tags stand within it."""
@@ -104,5 +115,8 @@ class Document:
         return applied(self.text, edits)
 
     def to_bytes(self, edits: Iterable[Edit] = ()) -> bytes:
-        """The file that it was read from, with these edits and with every other byte as it was."""
+        """The file that it was read from, with these edits and with every other byte as it was.
+
+        Of a converted file it is only the text.
+        """
         return self.saved.written(edits) if self.saved else self.edited(edits).encode()

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from llmkit.core.errors import InputError, LlmkitError, UsageError
-from llmkit.core.inputs.decoding import read_text
+from llmkit.core.inputs.decoding import decode_text, normalised, read_bytes
+from llmkit.core.inputs.office.conversion import converted_table
 from llmkit.core.inputs.records import RecordForm, Records
 from llmkit.core.notices import log
 
@@ -30,7 +31,7 @@ def read_examples(
 
     A file that has the fields of `template` gets its texts from that, as the records do.
     """
-    source = read_text(path, encoding)
+    source = _table_or_text(path, encoding)
     form: RecordForm = "jsonl" if source.lstrip().startswith(("{", "[")) else "csv"
     if source.lstrip().startswith("["):
         source = "\n".join(map(json.dumps, _json(source, path)))
@@ -49,6 +50,13 @@ def read_examples(
     if len(examples) < len(rows):
         log.info("%d rows of %s have no text or no %s, and are no examples", len(rows) - len(examples), path, answer)
     return examples
+
+
+def _table_or_text(path: str | PathLike[str], encoding: str | None = None) -> str:
+    data = read_bytes(path)
+    if (table := converted_table(data, str(path))) is not None:
+        return normalised(table)
+    return decode_text(data, str(path), encoding)
 
 
 def _rows(source: str, form: RecordForm, template: str | None, answer: str) -> Iterator[tuple[str, Any]]:
@@ -74,14 +82,14 @@ def read_choices(path: str | PathLike[str]) -> dict[str, str]:
     A line is a choice, and any description follows a colon or a tab. A `.csv` file has them as its first two columns,
     and a `.json` file as a list, or as an object's keys and values.
     """
-    source, suffix = read_text(path), Path(path).suffix.lower()
+    source, suffix = _table_or_text(path), Path(path).suffix.lower()
     rows: list[list[str]]
     if suffix == ".json":
         value = _json(source, path)
         if not isinstance(value, list | dict):
             raise UsageError(f'{path} is no list of choices; write it as ["a", "b"]')
         rows = [[as_label(key), as_label(value[key] or "") if isinstance(value, dict) else ""] for key in value]
-    elif suffix in (".csv", ".tsv"):
+    elif suffix in (".csv", ".tsv", ".xlsx"):
         lines = [line for line in source.splitlines(keepends=True) if not line.lower().startswith("sep=")]
         separator = max("\t;,", key=lambda mark: sum(mark in line for line in lines))
         rows = [row for row in csv.reader(lines, delimiter=separator) if any(map(str.strip, row))]

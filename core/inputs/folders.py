@@ -1,4 +1,4 @@
-"""Finding the notes, transcripts and mail in a folder."""
+"""Finding the documents in a folder."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,27 +9,55 @@ from typing import TYPE_CHECKING
 from llmkit.core.errors import InputError, UsageError
 from llmkit.core.inputs.decoding import normalised, read_bytes, read_chunks, read_text
 from llmkit.core.inputs.mail.mailboxes import is_in_maildir, is_mbox
+from llmkit.core.inputs.office.kinds import OFFICE_SUFFIXES
+from llmkit.core.notices import log
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
 MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdown", ".mdx")
 SUFFIXES = (*MARKDOWN_SUFFIXES, ".txt", ".text", ".rst", ".org", ".srt", ".vtt", ".sbv", ".lrc", ".eml", ".mbox")
-_DATA_SUFFIXES = (".json", ".json3", ".tsv", ".csv")  # These are transcripts only sometimes.
+_TABLE_SUFFIXES = (".tsv", ".csv")
+_DATA_SUFFIXES = (".json", ".json3", *_TABLE_SUFFIXES)  # These are transcripts only sometimes.
+_FILES_NAMED = 5
 _Rules = Sequence[tuple[str, "GitIgnoreSpec"]]
 """Patterns, each with the path of the folder being listed as those patterns see it. The last match decides."""
 
 
-def find_documents(folder: str | PathLike[str], exclude: Sequence[str] = ()) -> Iterator[str | InputError]:
+def find_documents(
+    folder: str | PathLike[str], exclude: Sequence[str] = (), *, tables: bool = False
+) -> Iterator[str | InputError]:
     """The paths below `folder` in sorted order, and an error for each folder that cannot be listed.
 
-    Hidden names are skipped, and so is what a `.gitignore` or an `exclude` pattern names.
+    Hidden names are skipped, and so is what a `.gitignore` or an `exclude` pattern names. A notice counts the other
+    files that are passed over. CSV and TSV files are among those, unless they are transcripts or `tables` is set.
     """
+    passed_over = []
     for found in walk(folder, ("",), exclude):
         if isinstance(found, InputError):
             yield found
-        elif found.name.lower().endswith(SUFFIXES) or _is_mail(found.path) or _is_lone_transcript(found.path):
+        elif _is_document(found.path, tables):
             yield found.path
+        else:
+            passed_over.append(os.path.relpath(found.path, folder))
+    if passed_over:
+        log.warning("skipped in %s, as not of a kind that is read there: %s", folder, first_names(passed_over))
+
+
+def first_names(paths: Sequence[str]) -> str:
+    more = f" and {len(paths) - _FILES_NAMED} more" if len(paths) > _FILES_NAMED else ""
+    return ", ".join(paths[:_FILES_NAMED]) + more
+
+
+def is_office_file(path: str) -> bool:
+    """By its name. Office keeps a lock file with the same suffix beside one that is open."""
+    return path.lower().endswith(OFFICE_SUFFIXES) and not Path(path).name.startswith("~$")
+
+
+def _is_document(path: str, tables: bool) -> bool:
+    if path.lower().endswith(SUFFIXES) or is_office_file(path) or _is_mail(path) or _is_lone_transcript(path):
+        return True
+    return tables and path.lower().endswith(_TABLE_SUFFIXES) and not _is_transcript(path)
 
 
 def _is_mail(path: str) -> bool:
@@ -51,8 +79,10 @@ def _is_lone_transcript(path: str) -> bool:
     if suffix not in _DATA_SUFFIXES:
         return False
     preferred = (".txt", ".srt", ".vtt", *_DATA_SUFFIXES[: _DATA_SUFFIXES.index(suffix)])
-    if any(file.with_suffix(other).exists() for other in preferred):
-        return False
+    return not any(file.with_suffix(other).exists() for other in preferred) and _is_transcript(path)
+
+
+def _is_transcript(path: str) -> bool:
     from llmkit.core.inputs.formats import read_transcript
 
     try:

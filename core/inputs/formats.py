@@ -46,9 +46,13 @@ def read_passages(text: str, name: str, sections: tuple[Section, ...] | None) ->
     return read_markdown(text, (body_start(text), len(text)), indented_code=not name.lower().endswith(".txt"))
 
 
-def read_content(text: str, name: str, *, is_mail: bool) -> str:
-    if is_mail:
-        return text
+def read_converted(text: str) -> list[Passage]:
+    """The text of a PDF, a Word file or a workbook, which may be a transcript but is never data or front matter."""
+    passages = read_transcript(text)
+    return read_markdown(text, (0, len(text)), indented_code=False) if passages is None else passages
+
+
+def read_content(text: str, name: str) -> str:
     if (passages := read_transcript(text)) is not None:
         return "\n\n".join(passage.text for passage in passages)
     _require_prose(text, name)

@@ -5,12 +5,15 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from os import PathLike
 from typing import Any, Literal, NamedTuple, NoReturn, TypeAlias, get_args
 
 from llmkit.core.errors import InputError, LlmkitError, UsageError
-from llmkit.core.inputs.decoding import LineDecoder, checked_encoding, choose_codec, read_bytes, read_chunks
+from llmkit.core.inputs.decoding import LineDecoder, checked_encoding, choose_codec, joined, read_bytes, read_chunks
 from llmkit.core.inputs.document import Document
+from llmkit.core.inputs.office.conversion import converted_document, converted_table
+from llmkit.core.inputs.office.kinds import may_be_office_file
 from llmkit.core.inputs.table import Table
 from llmkit.core.notices import log
 
@@ -61,9 +64,12 @@ class Records:
         encoding: str | None = None,
         name: str = "the input",
         answer: str | None = None,
+        sheet: str | None = None,
     ) -> None:
         """`template` builds the text from fields, as in `{subject}: {body:.300}`, where a number is the most characters
-        to take. The fields in `keep` are passed on, and the one called `answer` is each record's known answer."""
+        to take. The fields in `keep` are passed on, and the one called `answer` is each record's known answer.
+
+        `sheet` chooses among those of a workbook."""
         if form not in get_args(RecordForm):
             raise UsageError(f"records cannot be read as '{form}'; choose lines, jsonl or csv")
         self._wanted = [name for name, _ in _PLACEHOLDER.findall("{text}" if template is None else template) if name]
@@ -72,7 +78,7 @@ class Records:
         if encoding:
             checked_encoding(encoding)
         self._source, self._form, self._template, self._keep = source, form, template, keep
-        self._encoding, self._name, self._answer = encoding, name, answer
+        self._encoding, self._name, self._answer, self._sheet = encoding, name, answer, sheet
         self._reported: set[str] = set()
         self.table = Table() if form == "csv" else None
         """For writing the rows back."""
@@ -89,23 +95,40 @@ class Records:
                 yield self._parse(number, line) if self._form == "jsonl" else Record(number, line)
 
     def _lines(self) -> LineDecoder:
-        if not isinstance(self._source, str | PathLike):
-            return LineDecoder(self._source, self._name, self._encoding)
-        path, encoding = os.fspath(self._source), self._encoding
-        if os.path.isfile(path):  # Unlike a pipe, a file can be looked through before its first line is given.
-            encoding = choose_codec(read_bytes(path), path, encoding)
-        return LineDecoder(read_chunks(path), path, encoding)
+        source, name, encoding = self._source, self._name, self._encoding
+        is_file = False
+        if isinstance(source, str | PathLike):
+            name = os.fspath(source)
+            source, is_file = read_chunks(name), os.path.isfile(name)
+        chunks = iter(source)
+        start = next(chunks, b"")
+        chunks = chain([start], chunks)
+        if may_be_office_file(start, name):
+            data = joined(chunks)
+            if (text := self._converted(data, name)) is not None:
+                return LineDecoder([text.encode()], name, "utf-8")
+            chunks = chain([data], chunks)
+        if is_file:  # Unlike a pipe, a file can be looked through before its first line is given.
+            encoding = choose_codec(read_bytes(name), name, encoding)
+        return LineDecoder(chunks, name, encoding)
+
+    def _converted(self, data: bytes, name: str) -> str | None:
+        if self.table:
+            return converted_table(data, name, self._sheet)
+        document = converted_document(data, name, self._sheet)
+        return document.text if document else None
 
     def _rows(self, table: Table, lines: LineDecoder) -> Iterator[Record]:
         for number, cells, error in table.read(lines, self._wanted):
-            values = table.values(cells, [*self._wanted, *self._keep, "id"])
+            values = table.values(cells, [*self._wanted, *self._keep])
+            row_id = cells[at] if (at := table.column("id")) is not None and at < len(cells) else None
             kept = self._kept(values, "the table has no column")
             answer = table.values(cells, [self._answer]).get(self._answer) if self._answer else None
             if self._answer and answer is None:
                 raise InputError(
                     f"the table has no column '{self._answer}'; rename one of {', '.join(table.header)[:200]}"
                 )
-            yield Record(values.get("id") or number, error or self._text(values, number), kept, cells, answer=answer)
+            yield Record(row_id or number, error or self._text(values, number), kept, cells, answer=answer)
 
     def _parse(self, number: int, line: str) -> Record:
         try:

@@ -24,11 +24,11 @@ class Rows:
         self._ahead: deque[str | InputError] = deque()
         csv.field_size_limit(MAX_INPUT_BYTES)
 
-    def peek(self, separator: str, width: int = 0) -> Row | None:
+    def peek(self, separator: str, width: int = 0, *, after_lines: int = 0) -> Row | None:
         """The next row, which stays the next until it is skipped. `width` is the header's, once that is known."""
         taken: list[str] = []
         try:
-            cells = next(csv.reader(self._texts(taken), delimiter=separator, strict=True), None)
+            cells = next(csv.reader(self._texts(taken, after_lines), delimiter=separator, strict=True), None)
         except csv.Error:
             # TSV has no quoting of its own, so there a quote is just a character.
             row = Row(_lenient_cells(taken[0], separator), has_broken_quotes=separator != "\t")
@@ -43,21 +43,28 @@ class Rows:
                 and all(line.count("\t") == width - 1 for line in taken)
             ):
                 row = Row(_lenient_cells(taken[0], separator))  # A quotation that runs on over several rows.
-        errors = (self._ahead[index] for index in range(row.line_count))
+        errors = (self._ahead[after_lines + index] for index in range(row.line_count))
         return row._replace(error=next((error for error in errors if isinstance(error, InputError)), None))
+
+    def coming(self, separator: str) -> Iterator[Row]:
+        """The next rows, without skipping any. In a pipe, each is waited for."""
+        line_count = 0
+        while row := self.peek(separator, after_lines=line_count):
+            line_count += row.line_count
+            yield row
 
     def skip(self, line_count: int) -> None:
         for _ in range(line_count):
             self._ahead.popleft()
 
-    def _texts(self, taken: list[str]) -> Iterator[str]:
+    def _texts(self, taken: list[str], after_lines: int) -> Iterator[str]:
         size = 0
         while size <= MAX_INPUT_BYTES:
-            if len(taken) == len(self._ahead):
+            if after_lines + len(taken) == len(self._ahead):
                 if (coming := next(self._lines, None)) is None:
                     return
                 self._ahead.append(coming)
-            line = self._ahead[len(taken)]
+            line = self._ahead[after_lines + len(taken)]
             if isinstance(line, InputError):
                 line = line.text if isinstance(line, UndecodedLineError) else ""
             taken.append(line)

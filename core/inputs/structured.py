@@ -28,7 +28,6 @@ _BEGINNINGS = {
     "XML": r"<\?xml\b|<tt\b",
     "HTML": r"(?i:<!doctype\s+html|<html\b)",
     "RTF": r"\{\\rtf",
-    "PDF": r"%PDF-\d",
     "a calendar or a contact card": r"BEGIN:V(?:CALENDAR|CARD)\b",
     "Advanced SubStation subtitles": r"\[Script Info\]",
     "LaTeX": r"\\documentclass\b",

@@ -4,14 +4,18 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 from llmkit.core.errors import InputError
 from llmkit.core.inputs.decoding import BYTE_ORDER_MARK, LineDecoder
+from llmkit.core.inputs.header import find_header, loosely
 from llmkit.core.inputs.rows import Row, Rows
-from llmkit.core.notices import log
 
-_SEPARATORS = ",;\t|"
-_MOST_TITLE_ROWS = 8
+_ROWS_SAMPLED = 100
+# Three digits behind the mark could be thousands, and two points make a date.
+_DECIMAL = re.compile(
+    r"[-+(]?[$€£]?\s?(?:\d{1,3}(?:[.,'\s]\d{3})+|\d+)([.,])(?:\d{1,2}|\d{4,})[-)]?(?:\s?(?:[%$€£]|[A-Z]{3}))?"
+)
 _FORMULA_STARTS = ("=", "+", "-", "@")
 # With a currency, a percent sign, or any country's marks between the digits. A lone sign means "none".
 _SIGNED_NUMBER = re.compile(r"[-+]\s?[$€£¥]?(?:[\d.,'’]|\s(?=\d))*(?:[eE][-+]?\d+)?\s?[%$€£¥]?")
@@ -20,9 +24,10 @@ _SIGNED_NUMBER = re.compile(r"[-+]\s?[$€£¥]?(?:[\d.,'’]|\s(?=\d))*(?:[eE][
 class Table:
     """The header of a table, which is known once its first record has been read."""
 
-    def __init__(self) -> None:
-        self.header: list[str] = []
+    def __init__(self, header: Sequence[str] = ()) -> None:
+        self.header = list(header)
         self.separator = ","
+        self._decimal_mark = "."
         self._lines: LineDecoder | None = None
 
     def heading(self, added: Sequence[str]) -> str:
@@ -32,32 +37,36 @@ class Table:
             while name in names:
                 name += "_new"
             names.append(name)
-        # Without the mark that the table came with, Excel reads the result in a legacy encoding.
-        mark = BYTE_ORDER_MARK if self._lines and self._lines.has_byte_order_mark else ""
+        # Without the mark, Excel reads UTF-8 as its code page. A table that came as plain UTF-8 is not from there.
+        mark = BYTE_ORDER_MARK if self._lines and not self._lines.is_plain_utf8 else ""
         return mark + self._line(names)
 
-    def row(self, cells: Sequence[str], added: Sequence[str]) -> str:
+    def row(self, cells: Sequence[str], added: Sequence[str | float]) -> str:
         """A row's line. Cells beyond the header come after the added ones, which so stay in their columns."""
         width = len(self.header)
         surplus = cells[width:] if any(cells[width:]) else ()
-        return self._line([*self._padded(cells), *added, *surplus])
+        texts = (cell if isinstance(cell, str) else str(cell).replace(".", self._decimal_mark) for cell in added)
+        return self._line([*self._padded(cells), *texts, *surplus])
 
     def column(self, name: str) -> int | None:
         """The column of exactly this name, or else the first that differs from it only in case and spaces."""
-        if name in self.header:
-            return self.header.index(name)
-        return next((at for at, own in enumerate(self.header) if _loosely(own) == _loosely(name)), None)
+        return next(iter(self._columns(name)), None)
 
     def values(self, cells: Sequence[str], names: Iterable[str]) -> dict[str, str]:
-        """A row's cells under those of these names that the table has."""
-        padded = self._padded(cells)
-        return {name: padded[at] for name in names if (at := self.column(name)) is not None}
+        """A row's cells under those of these names that the table has. Columns of one name give a line each."""
+        padded, values = self._padded(cells), {}
+        for name in names:
+            if columns := self._columns(name):
+                values[name] = "\n".join(dict.fromkeys(padded[at] for at in columns if padded[at]))
+        return values
 
     def read(self, lines: LineDecoder, wanted: Sequence[str]) -> Iterator[tuple[int, list[str], InputError | None]]:
         """Each row's number after the header, its cells, and what is wrong with it. The header names `wanted`."""
         self._lines, rows = lines, Rows(lines)
-        if not self._find_header(rows, wanted):
+        if not (header := find_header(rows, wanted)):
             return
+        self.header, self.separator = header
+        self._decimal_mark = "," if _has_decimal_commas(rows, self.separator) else "."
         number = 0
         while row := rows.peek(self.separator, len(self.header)):
             rows.skip(row.line_count)
@@ -74,28 +83,9 @@ class Table:
             return InputError(f"row {number} has more cells than the header; quote its text")
         return None
 
-    def _find_header(self, rows: Rows, wanted: Sequence[str]) -> bool:
-        """The first row that names the wanted columns, under any separator. False for an empty input."""
-        above: list[Row] = []
-        while len(above) < _MOST_TITLE_ROWS:
-            readings = [(row, separator) for separator in _SEPARATORS if (row := rows.peek(separator))]
-            if not readings:
-                break
-            readings.sort(key=lambda reading: (reading[0].has_broken_quotes, -len(reading[0].cells)))
-            for row, separator in readings:
-                if not row.error and set(map(_loosely, wanted)) <= set(map(_loosely, row.cells)):
-                    if any(not title.cells[0].lower().startswith("sep=") for title in above):
-                        log.warning("what stands above the table's header is left out")
-                    self.header, self.separator = row.cells, separator
-                    rows.skip(row.line_count)
-                    return True
-            row = readings[0][0]
-            rows.skip(row.line_count)
-            if row.error or any(map(str.strip, row.cells)):
-                above.append(row._replace(cells=row.cells or [""]))
-        if above:
-            raise next((row.error for row in above if row.error), None) or _no_column(wanted, above)
-        return False
+    def _columns(self, name: str) -> list[int]:
+        exact = [at for at, own in enumerate(self.header) if own == name]
+        return exact or [at for at, own in enumerate(self.header) if loosely(own) == loosely(name)]
 
     def _padded(self, cells: Sequence[str]) -> list[str]:
         return [cells[at] if at < len(cells) else "" for at in range(len(self.header))]
@@ -106,19 +96,11 @@ class Table:
         return text.getvalue()
 
 
-def _no_column(wanted: Sequence[str], rows: list[Row]) -> InputError:
-    def missing(row: Row) -> list[str]:
-        return [name for name in wanted if _loosely(name) not in map(_loosely, row.cells)]
-
-    header = min(rows, key=lambda row: len(missing(row)))
-    return InputError(
-        f"the table has no column '{missing(header)[0]}' (it begins {', '.join(header.cells)[:60]!r}); "
-        "name its columns with --template, as in '{subject}: {body}'"
-    )
-
-
-def _loosely(name: str) -> str:
-    return " ".join(name.split()).casefold()
+def _has_decimal_commas(rows: Rows, separator: str) -> bool:
+    """Rows that come slowly through a pipe must not be waited for. Only a spreadsheet's export has semicolons."""
+    sample = islice(rows.coming(separator), _ROWS_SAMPLED if separator == ";" else 1)
+    marks = [found[1] for row in sample for cell in row.cells if (found := _DECIMAL.fullmatch(cell.strip()))]
+    return marks.count(",") > marks.count(".")
 
 
 def _as_text(cell: str) -> str:

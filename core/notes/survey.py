@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from llmkit.core.errors import InputError, LlmkitError
-from llmkit.core.inputs.folders import MARKDOWN_SUFFIXES, walk
+from llmkit.core.inputs.folders import MARKDOWN_SUFFIXES, is_office_file, walk
 from llmkit.core.notes.index import current_signature
 
 SEPARATOR = os.sep.encode()
@@ -54,6 +54,8 @@ def changed_notes(root: str, exclude: Sequence[str], known: dict[bytes, str]) ->
             note_key = key + os.fsencode(found.path[prefix_length:])
             if known.get(note_key) != current_signature(found.path):
                 yield NotePath(found.path, note_key)
+    elif is_office_file(root):
+        return  # It has been named as skipped.
     elif os.path.lexists(root) and not root.lower().endswith(MARKDOWN_SUFFIXES):
         yield InputError(f"{root} is not Markdown, so it has no front matter for tags; leave out --write")
     elif known.get(key) != current_signature(root):

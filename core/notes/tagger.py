@@ -17,6 +17,7 @@ from llmkit.core.files import writing
 from llmkit.core.notes.deadline import Deadline
 from llmkit.core.notes.index import Index, index_path, is_damage
 from llmkit.core.notes.options import TaggingOptions
+from llmkit.core.notes.skipped_files import name_skipped_files
 from llmkit.core.notes.survey import NotePath, NoteResult, changed_notes, root_key
 from llmkit.core.notices import log
 
@@ -36,6 +37,7 @@ class NoteTagger(TaggingOptions):
         """A result for each note that is new or changed. The engine is not loaded unless a note needs it."""
         deadline = Deadline(self.max_seconds)
         roots = [os.fspath(path) for path in paths]
+        name_skipped_files(roots, self.exclude, remember=not self.dry_run)
         return self._with_index(lambda index: self._tag(engine, roots, deadline, index))
 
     def check(self, *paths: str | PathLike[str]) -> list["TagForecast"]:

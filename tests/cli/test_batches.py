@@ -88,7 +88,7 @@ def test_a_table_comes_back_as_it_was_saved_with_new_columns(separator, encoding
     rows = [["result", " Text "], ["-1.5", 'Um, café; "yes",\n\nSure.'], ["", ""], ["=1+1", "@Bo is here."]]
     csv.writer(table, delimiter=separator).writerows(rows)
     out = llmkit("cleanup", "--csv", stdin=table.getvalue().encode(encoding)).out
-    assert out.startswith("\ufeff") == (encoding in ("utf-8-sig", "utf-16"))
+    assert out.startswith("\ufeff") == (encoding != "utf-8")
     assert list(csv.reader(io.StringIO(out.lstrip("\ufeff")), delimiter=separator)) == [
         ["result", " Text ", "result_new", "error"],
         [*rows[1], 'Café; "yes",\n\nSure.', ""],

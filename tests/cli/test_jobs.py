@@ -106,7 +106,7 @@ def test_mail_is_written_back_as_mail():
 
 def test_a_folder_with_nothing_to_read_says_so():
     Path("empty").mkdir()
-    assert "empty holds no notes" in llmkit("cleanup", "empty").err
+    assert "empty holds no documents" in llmkit("cleanup", "empty").err
 
 
 def test_todo_txt_has_a_line_for_each_task_in_every_form_of_input():

@@ -46,3 +46,12 @@ def test_a_folder_gives_its_mail_and_each_transcript_once():
         Path("n", name).parent.mkdir(parents=True, exist_ok=True)
         Path("n", name).write_text(text)
     assert list(find_documents("n")) == ["n/Inbox", "n/a.vtt", "n/b.json", "n/md/cur/17.M1:2,S", "n/md/new/18.M2"]
+
+
+def test_a_folder_gives_its_office_files_and_counts_what_it_passes_over(caplog):
+    Path("n").mkdir()
+    for name in ["a.PDF", "b.docx", "~$b.docx", "c.xlsx", "d.csv", *(f"{number}.png" for number in range(5))]:
+        Path("n", name).touch()
+    assert list(find_documents("n")) == ["n/a.PDF", "n/b.docx", "n/c.xlsx"]
+    assert caplog.messages[0].endswith("0.png, 1.png, 2.png, 3.png, 4.png and 2 more")
+    assert list(find_documents("n", tables=True))[-1] == "n/d.csv"
