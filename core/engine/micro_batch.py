@@ -12,19 +12,32 @@ _OVERHEAD_STATES = 40  # On a CPU, reading the weights takes as long as copying 
 _WORTH_A_MICRO_BATCH_TOKENS = 8
 
 
-def hybrid_shares(wanted: Sequence[int], step_tokens: int, micro_batch_tokens: int) -> list[int]:
-    """`wanted` is how many tokens each sequence could take, at least one. The shares are in the same order."""
+def hybrid_shares(
+    wanted: Sequence[int], step_tokens: int, micro_batch_tokens: int, *, oldest_first: bool = False
+) -> list[int]:
+    """`wanted` is how many tokens each sequence could take, at least one, from the oldest to the newest.
+
+    The shares are in the same order. With `oldest_first`, the group is made for the oldest prompt, which could
+    otherwise be passed over for ever.
+    """
     # If a reply waits for its token, that micro-batch is computed anyway, and the prompts advance by a token in it.
     each = 1 if 1 in wanted else 0
-    group, length = _best_group(
-        [count - each for count in wanted], step_tokens - each * len(wanted), micro_batch_tokens
-    )
+    choose = _group_of_oldest if oldest_first else _best_group
+    group, length = choose([count - each for count in wanted], step_tokens - each * len(wanted), micro_batch_tokens)
     shares = [each] * len(wanted)
     # A few tokens, such as those that a schema forces, cost less one at a time beside many replies.
     if not each or len(group) * length >= min(len(wanted) // 2, _WORTH_A_MICRO_BATCH_TOKENS):
         for index in group:
             shares[index] += length
     return shares
+
+
+def _group_of_oldest(wanted: Sequence[int], step_tokens: int, micro_batch_tokens: int) -> tuple[list[int], int]:
+    length = min(next(filter(None, wanted), 0), step_tokens)
+    if length <= 0:
+        return [], 0
+    room = min(step_tokens, micro_batch_tokens) // length
+    return [index for index, count in enumerate(wanted) if count >= length][: max(1, room)], length
 
 
 def _best_group(wanted: Sequence[int], step_tokens: int, micro_batch_tokens: int) -> tuple[list[int], int]:

@@ -30,6 +30,7 @@ _WORTH_WAITING_TOKENS = 3
 _WORTH_SNAPSHOT_TOKENS = 8
 _WORTH_SAVING_TOKENS = 48
 _FAIR_STEP_TOKENS = 128  # Every stream waits for a step, and a CPU gains nothing from a larger one.
+_OLDEST_FIRST_STEPS = 2  # How often a hybrid model's step serves the oldest prompt, and not the best group.
 _REVIEW_STEPS = 64  # How often the backend hears of replies that go on, which may repay repacking after all.
 
 
@@ -288,7 +289,8 @@ class Scheduler:
                 if running.snapshots:  # Only a whole slot can be copied, so it must stop there.
                     wanted[index] = running.snapshots[0] - len(running.slot.tokens)
         if self._backend.is_recurrent:
-            wanted = hybrid_shares(wanted, step_tokens, self._params.n_ubatch)
+            oldest_first = self._steps % _OLDEST_FIRST_STEPS == 0
+            wanted = hybrid_shares(wanted, step_tokens, self._params.n_ubatch, oldest_first=oldest_first)
         return dict(zip(self._running, wanted, strict=True))
 
     def _make_room(self) -> None:

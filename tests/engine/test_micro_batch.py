@@ -4,9 +4,9 @@ from hypothesis import strategies as st
 from llmkit.core.engine.micro_batch import hybrid_shares
 
 
-@given(st.lists(st.integers(1, 600), min_size=1, max_size=64), st.sampled_from([128, 1024]))
-def test_a_step_has_two_micro_batches_at_most_and_stalls_no_reply(wanted, step_tokens):
-    shares = hybrid_shares(wanted, step_tokens, 256)
+@given(st.lists(st.integers(1, 600), min_size=1, max_size=64), st.sampled_from([128, 1024]), st.booleans())
+def test_a_step_has_two_micro_batches_at_most_and_stalls_no_reply(wanted, step_tokens, oldest_first):
+    shares = hybrid_shares(wanted, step_tokens, 256, oldest_first=oldest_first)
     assert 0 < sum(shares) <= step_tokens
     assert all(0 <= share <= count for share, count in zip(shares, wanted, strict=True))
     assert len(set(shares) - {0}) <= (2 if 1 in wanted else 1)

@@ -46,6 +46,15 @@ def test_a_long_prompt_never_stalls_a_reply():
         assert reply.left == 50 - step
 
 
+def test_a_hybrid_models_prompts_end_in_about_their_order():
+    """The first has a length that groups with no other, and results are printed in order."""
+    sequences = [Counting([number] * (5 if number == 0 else 32), 1) for number in range(40)]
+    scheduler = scheduler_with(sequences, FakeBackend(rewinds=False, batch_tokens=128), parallel=16)
+    while sequences[0].state != "done":
+        scheduler.step()
+    assert sum(sequence.state == "done" for sequence in sequences) <= 3
+
+
 def test_the_youngest_is_preempted_and_resumes_before_a_new_request():
     old, young, new = (Counting([number], 70, context_size=96) for number in range(3))
     seen = []
