@@ -14,7 +14,7 @@ def test_a_console_is_written_and_read_through_pythons_streams(monkeypatch):
     monkeypatch.setattr(windows_console, "os", SimpleNamespace(isatty=lambda descriptor: True))
     output.write("世界")
     output.write_error("é")
-    assert (out.buffer.getvalue().decode(), err.buffer.getvalue().decode(), stdin.whole("", None)) == (
+    assert (out.buffer.getvalue().decode(), err.buffer.getvalue().decode(), stdin.whole("", None, None)) == (
         "世界",
         "é\n",
         "thé\n",
