@@ -44,14 +44,15 @@ def chunks(cure: str = "") -> Iterator[bytes]:
 
 def whole(cure: str, encoding: str | None, sheet: str | None) -> str:
     """All of stdin as one text."""
-    data = bytearray()
+    gathered = bytearray()
     for chunk in chunks(cure):
-        data += chunk
-        if len(data) > llmkit.MAX_INPUT_BYTES:
+        gathered += chunk
+        if len(gathered) > llmkit.MAX_INPUT_BYTES:
             break
-    if document := llmkit.converted_document(bytes(data), "stdin", sheet):
+    data = bytes(gathered)
+    if document := llmkit.converted_document(data, "stdin", sheet):
         return document.text
-    return llmkit.decode_text(bytes(data), "stdin", encoding)
+    return llmkit.decode_text(data, "stdin", encoding)
 
 
 def _read() -> bytes:

@@ -49,3 +49,9 @@ class Tracer:
 
 def format_size(size_bytes: float) -> str:
     return f"{size_bytes / 2**30:.1f} GiB" if size_bytes >= 2**30 else f"{size_bytes / 2**20:.0f} MiB"
+
+
+def first_names(names: list[str], most: int = 5) -> str:
+    """For a notice, which must stay one line however many there are."""
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more

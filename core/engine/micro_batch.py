@@ -36,8 +36,8 @@ def _group_of_oldest(wanted: Sequence[int], step_tokens: int, micro_batch_tokens
     length = min(next(filter(None, wanted), 0), step_tokens)
     if length <= 0:
         return [], 0
-    room = min(step_tokens, micro_batch_tokens) // length
-    return [index for index, count in enumerate(wanted) if count >= length][: max(1, room)], length
+    long_enough = [index for index, count in enumerate(wanted) if count >= length]
+    return long_enough[: _most_in_a_group(length, step_tokens, micro_batch_tokens)], length
 
 
 def _best_group(wanted: Sequence[int], step_tokens: int, micro_batch_tokens: int) -> tuple[list[int], int]:
@@ -51,8 +51,7 @@ def _best_group(wanted: Sequence[int], step_tokens: int, micro_batch_tokens: int
 
     def group_for(length: int) -> list[int]:
         first = bisect_left(counts, length)
-        room = min(step_tokens, micro_batch_tokens) // length
-        return order[first : first + max(1, room)]
+        return order[first : first + _most_in_a_group(length, step_tokens, micro_batch_tokens)]
 
     def tokens_per_overhead(length: int) -> float:
         sequences = len(group_for(length))
@@ -62,3 +61,7 @@ def _best_group(wanted: Sequence[int], step_tokens: int, micro_batch_tokens: int
         return [], 0
     best = max(lengths, key=tokens_per_overhead)
     return group_for(best), best
+
+
+def _most_in_a_group(length: int, step_tokens: int, micro_batch_tokens: int) -> int:
+    return max(1, min(step_tokens, micro_batch_tokens) // length)

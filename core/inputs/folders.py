@@ -10,7 +10,7 @@ from llmkit.core.errors import InputError, UsageError
 from llmkit.core.inputs.decoding import normalised, read_bytes, read_chunks, read_text
 from llmkit.core.inputs.mail.mailboxes import is_in_maildir, is_mbox
 from llmkit.core.inputs.office.kinds import OFFICE_SUFFIXES
-from llmkit.core.notices import log
+from llmkit.core.notices import first_names, log
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -19,7 +19,6 @@ MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdown", ".mdx")
 SUFFIXES = (*MARKDOWN_SUFFIXES, ".txt", ".text", ".rst", ".org", ".srt", ".vtt", ".sbv", ".lrc", ".eml", ".mbox")
 _TABLE_SUFFIXES = (".tsv", ".csv")
 _DATA_SUFFIXES = (".json", ".json3", *_TABLE_SUFFIXES)  # These are transcripts only sometimes.
-_FILES_NAMED = 5
 _Rules = Sequence[tuple[str, "GitIgnoreSpec"]]
 """Patterns, each with the path of the folder being listed as those patterns see it. The last match decides."""
 
@@ -44,20 +43,20 @@ def find_documents(
         log.warning("skipped in %s, as not of a kind that is read there: %s", folder, first_names(passed_over))
 
 
-def first_names(paths: Sequence[str]) -> str:
-    more = f" and {len(paths) - _FILES_NAMED} more" if len(paths) > _FILES_NAMED else ""
-    return ", ".join(paths[:_FILES_NAMED]) + more
-
-
 def is_office_file(path: str) -> bool:
     """By its name. Office keeps a lock file with the same suffix beside one that is open."""
     return path.lower().endswith(OFFICE_SUFFIXES) and not Path(path).name.startswith("~$")
 
 
 def _is_document(path: str, tables: bool) -> bool:
-    if path.lower().endswith(SUFFIXES) or is_office_file(path) or _is_mail(path) or _is_lone_transcript(path):
+    if path.lower().endswith(SUFFIXES) or is_office_file(path) or _is_mail(path):
         return True
-    return tables and path.lower().endswith(_TABLE_SUFFIXES) and not _is_transcript(path)
+    file = Path(path)
+    if file.suffix.lower() not in _DATA_SUFFIXES:
+        return False
+    if tables and file.suffix.lower() in _TABLE_SUFFIXES:
+        return not (_has_preferred_format(file) and _is_transcript(path))
+    return not _has_preferred_format(file) and _is_transcript(path)
 
 
 def _is_mail(path: str) -> bool:
@@ -72,14 +71,10 @@ def _is_mail(path: str) -> bool:
         return False
 
 
-def _is_lone_transcript(path: str) -> bool:
+def _has_preferred_format(file: Path) -> bool:
     """Whisper writes each transcript in five formats, so its JSON and TSV count only without the others."""
-    file = Path(path)
-    suffix = file.suffix.lower()
-    if suffix not in _DATA_SUFFIXES:
-        return False
-    preferred = (".txt", ".srt", ".vtt", *_DATA_SUFFIXES[: _DATA_SUFFIXES.index(suffix)])
-    return not any(file.with_suffix(other).exists() for other in preferred) and _is_transcript(path)
+    preferred = (".txt", ".srt", ".vtt", *_DATA_SUFFIXES[: _DATA_SUFFIXES.index(file.suffix.lower())])
+    return any(file.with_suffix(other).exists() for other in preferred)
 
 
 def _is_transcript(path: str) -> bool:

@@ -7,9 +7,9 @@ from contextlib import suppress
 
 from llmkit.core.errors import InputError
 from llmkit.core.files import state_dir
-from llmkit.core.inputs.folders import first_names, is_office_file, walk
+from llmkit.core.inputs.folders import is_office_file, walk
 from llmkit.core.inputs.office.kinds import OFFICE_SUFFIXES
-from llmkit.core.notices import log
+from llmkit.core.notices import first_names, log
 
 FORMAT = 1
 

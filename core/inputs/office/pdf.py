@@ -15,7 +15,7 @@ from llmkit.core.errors import InputError
 from llmkit.core.inputs.office.hyphens import without_line_end_hyphens
 from llmkit.core.inputs.office.kinds import encrypted, reading
 from llmkit.core.inputs.office.page_layout import Fragment, lines_in_order
-from llmkit.core.notices import log
+from llmkit.core.notices import first_names, log
 
 _MOST_PAGES = 10_000
 _PAGES_NAMED = 10
@@ -37,8 +37,7 @@ def page_texts(data: bytes, name: str) -> list[str]:
     if len(empty) == len(pages):
         raise InputError(f"{name} has no text, so it is probably a scan; run OCR on it first, as with ocrmypdf")
     if empty:
-        more = f" and {len(empty) - _PAGES_NAMED} more" if len(empty) > _PAGES_NAMED else ""
-        places = f"page{'s' * (len(empty) > 1)} {', '.join(empty[:_PAGES_NAMED])}{more}"
+        places = f"page{'s' * (len(empty) > 1)} {first_names(empty, _PAGES_NAMED)}"
         log.warning("%s has no text on %s; if that is a scan, run OCR on it first", name, places)
     return without_line_end_hyphens(pages)
 
