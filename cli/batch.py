@@ -161,7 +161,7 @@ def _outcomes(
     def texts() -> Iterator[str | llmkit.Document | llmkit.LlmkitError]:
         for record in records:
             pending.append(record)
-            yield record.text
+            yield record.document or record.text
 
     ready = inputs.records.ready if isinstance(inputs.records, ReadAhead) else lambda: True
     with closing(job.run_many(runner, texts(), ready=ready)) as results:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Annotated, Any, ClassVar
 
 from typer import Argument, Option
@@ -108,7 +108,7 @@ def run(
 
     if not isinstance(job, llmkit.Run):
         _choose(job, inputs, batch, compare=bool(expect))
-    elif inputs.many or batch.json or batch.output_file or batch.ray or job.chunk or job.quote:
+    elif inputs.many or batch.json or batch.output_file or batch.ray or job.chunk or saved.schema is not None:
         _reply_to_each(job, inputs, batch)
     else:
         _stream(job, next(iter(inputs.records)), batch)
@@ -150,10 +150,20 @@ def _reply_to_each(job: "llmkit.Run", inputs: Inputs, batch: Batch) -> None:
     has_schema = job.options.get("schema") is not None
 
     def fields(completion: llmkit.Completion) -> dict[str, Any]:
-        return replies.fields(completion) | ({"data": completion.data} if has_schema else {})
+        values = replies.fields(completion) | ({"data": completion.data} if has_schema else {})
+        if job.quote:
+            values["places"] = list(map(asdict, completion.places))
+        return values | ({"notes": list(completion.notes)} if completion.notes else {})
+
+    def with_notes(outcomes: Iterator[Outcome[llmkit.Completion]]) -> Iterator[Outcome[llmkit.Completion]]:
+        for record, outcome in outcomes:
+            name = f"input {record.id}" if inputs.form.by_line else record.id
+            for note in outcome.notes if isinstance(outcome, llmkit.Completion) else ():
+                output.notice(f"{name}: {note}" if inputs.many else note)
+            yield record, outcome
 
     view: View[llmkit.Completion] = View(fields, lambda reply: reply.text, replies.fault, columns=["finish_reason"])
-    batch.run(job, inputs, view if job.chunk else replace(view, data_columns=job.fields))
+    batch.run(job, inputs, view if job.chunk else replace(view, data_columns=job.fields), with_notes)
 
 
 def _stream(job: "llmkit.Run", record: "llmkit.Record", batch: Batch) -> None:

@@ -124,9 +124,12 @@ def _plain(record: "llmkit.Record") -> "llmkit.Record":
     if not isinstance(record.text, llmkit.Document):
         return record
     try:
-        return replace(record, text=record.text.plain)
+        text, pages = record.text.plain, record.text.page_starts
     except llmkit.InputError as error:
         return replace(record, text=error)
+    # Journals know a record by its `text`, so that stays a string.
+    has_pages = pages and text == record.text.text
+    return replace(record, text=text, document=llmkit.Document(text, page_starts=pages) if has_pages else None)
 
 
 def _count(items: Iterable[object]) -> int:

@@ -75,3 +75,11 @@ class IncompleteOutputError(LlmkitError):
 
     code = "incomplete_output"
     exit_code = 6
+
+
+class UnfitError(IncompleteOutputError):
+    """The values that a text states do not meet the schema."""
+
+    @property
+    def cause(self) -> str:
+        return str(self).rpartition("; ")[0]

@@ -1,7 +1,7 @@
 """What is asked of the engine, and what comes back."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
 
 from llmkit.core.constraint import Constraint
@@ -15,6 +15,7 @@ FinishReason = Literal["eos", "stop", "max_tokens", "context_full", "cancelled"]
 State = Literal["waiting", "running", "preempted", "done"]
 Schema = Mapping[str, Any] | bool
 _UNSTATED_REPLY_TOKENS = 1024
+_CUT_SHORT: tuple[FinishReason, ...] = ("context_full", "max_tokens")
 
 
 @dataclass(frozen=True)
@@ -76,8 +77,6 @@ class Request(Prompted):
     """Whether the reply must begin with a call, which a small model seldom makes unasked."""
     quote_from: str | None = None
     """The text in which the schema's free strings and numbers must stand."""
-    null_biases: Mapping[str, float] = field(default_factory=dict, repr=False)
-    """With `quote_from`, what to add to the logit of null in each top-level field. Not part of the public API."""
     constraint: Constraint | None = field(default=None, repr=False)
     """A text job's own rule. Not part of the public API."""
     history: Sequence[int] = field(default=(), repr=False)
@@ -140,6 +139,19 @@ class TokenLogprob:
 
 
 @dataclass(frozen=True)
+class Place:
+    """Where a quoted value stands in its text."""
+
+    field: str
+    """Such as `total` or `lines[0].amount`."""
+    text: str
+    start: int
+    end: int
+    line: int
+    page: int | None = None
+
+
+@dataclass(frozen=True)
 class Completion:
     text: str
     finish_reason: FinishReason
@@ -156,6 +168,22 @@ class Completion:
     tool_calls: tuple[ToolCall, ...] = ()
     logprobs: tuple[TokenLogprob, ...] = ()
     """For the tokens of the text, if the sampling asked for them."""
+    places: tuple[Place, ...] = ()
+    """Those of the quoted values."""
+    notes: tuple[str, ...] = ()
+    """What the user should know about extracted values, such as why a date is null."""
+
+
+def joined(parts: Sequence[Completion]) -> Completion:
+    """The first reply, with the cost of them all. It counts as cut short if any of them was."""
+    reasons = [part.finish_reason for part in parts]
+    return replace(
+        parts[0],
+        finish_reason=next((each for each in _CUT_SHORT if each in reasons), reasons[0]),
+        prompt_tokens=sum(part.prompt_tokens for part in parts),
+        cached_tokens=sum(part.cached_tokens for part in parts),
+        generated_tokens=sum(part.generated_tokens for part in parts),
+    )
 
 
 @dataclass(frozen=True)

@@ -62,6 +62,7 @@ from .core.jobs.tags.job import Tags as Tags
 from .core.jobs.tasks.decompose import Decompose as Decompose
 from .core.jobs.tasks.job import ExtractTasks as ExtractTasks
 from .core.jobs.tasks.task import Task as Task
+from .core.language.dates import DateOrder as DateOrder
 from .core.models.doctor import Check as Check
 from .core.models.doctor import doctor as doctor
 from .core.models.manage import default_model as default_model
@@ -94,6 +95,7 @@ from .core.plan.server import server_command as server_command
 from .core.request import Completion as Completion
 from .core.request import EmbedRequest as EmbedRequest
 from .core.request import Message as Message
+from .core.request import Place as Place
 from .core.request import Request as Request
 from .core.request import Score as Score
 from .core.request import ScoreRequest as ScoreRequest

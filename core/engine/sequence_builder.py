@@ -95,36 +95,24 @@ class SequenceBuilder:
     def _constraint(self, request: Request, prompt: EncodedPrompt) -> tuple[Constraint | None, _Finish]:
         if request.tools:
             return self._tool_constraint(request)
+        if request.quote_from is not None:
+            return self._quoting_constraint(unwrapped(request.schema), request.quote_from, prompt)
         if request.schema is not None:
-            return self._schema_constraint(request, prompt)
+            return self._schema_constraint(unwrapped(request.schema), prompt)
         if request.grammar is not None:
             return self._grammar(request.grammar), _unchanged
         return request.constraint, _unchanged
 
-    def _schema_constraint(self, request: Request, prompt: EncodedPrompt) -> tuple[Constraint, _Finish]:
+    def _schema_constraint(self, source: Any, prompt: EncodedPrompt) -> tuple[Constraint, _Finish]:
         from llmkit.core.engine.constraints.loops import LoopGuard
-        from llmkit.core.engine.constraints.quoting import QuotingConstraint
 
-        schema = self._schema(as_json(unwrapped(request.schema)))
-        if request.quote_from is None:
-            constraint = self._enforced(schema)
-        else:
-            constraint = QuotingConstraint(
-                schema.value, request.quote_from, self._guidance_tokenizer, self._tokenizer, request.null_biases
-            )
+        schema = self._schema(as_json(source))
         guard = LoopGuard(
-            constraint,
-            self._tokenizer,
-            lambda: request.quote_from or self._tokenizer.decode(prompt.tokens),
-            schema.listed_values,
+            self._enforced(schema), self._tokenizer, lambda: self._tokenizer.decode(prompt.tokens), schema.listed_values
         )
 
         def finish(completion: Completion) -> Completion:
-            looped_arrays = [loop.path for loop in guard.loops if loop.has_copies]
-            reply = completion.text
-            if isinstance(constraint, QuotingConstraint):
-                reply = constraint.without_doubted_copies(reply)
-            data = schema.parse(reply, looped_arrays, is_quoted=request.quote_from is not None)
+            data = schema.parse(completion.text, [loop.path for loop in guard.loops if loop.has_copies])
             for loop in guard.loops:
                 place = "$" + "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in loop.path)
                 log.warning("the model began to repeat itself at %s, so that was ended; check the result", place)
@@ -132,6 +120,21 @@ class SequenceBuilder:
             return replace(completion, text=completion.text if is_as_written else as_json(data), data=data)
 
         return guard, finish
+
+    def _quoting_constraint(self, source: Any, text: str, prompt: EncodedPrompt) -> tuple[Constraint, _Finish]:
+        from llmkit.core.engine.quoting.draft import draft_schema
+        from llmkit.core.engine.quoting.grounding import Grounding
+        from llmkit.core.engine.quoting.values import places, with_data
+        from llmkit.core.language.locate import Source
+
+        schema = self._schema(as_json(source))
+        constraint, finish_draft = self._schema_constraint(draft_schema(schema.value, quote=True), prompt)
+
+        def finish(completion: Completion) -> Completion:
+            tree = Grounding(schema, Source(text), quote=True).tree(finish_draft(completion).data)
+            return replace(with_data(completion, tree, schema), places=places(tree, text))
+
+        return constraint, finish
 
     def _tool_constraint(self, request: Request) -> tuple[Constraint, _Finish]:
         schema = self._schema(as_json(call_schema(request.tools)))

@@ -41,6 +41,8 @@ class Record:
     message: MailboxMessage | None = None
     answer: Any = None
     """The value of the field that holds a known answer."""
+    document: Document | None = field(default=None, kw_only=True, repr=False, compare=False)
+    """The same text with its pages, which a job is given in its place."""
 
 
 class UpstreamError(InputError):

@@ -65,7 +65,13 @@ class FewShot:
 
 
 def cutter(engine: Engine, empty: Request | ScoreRequest, *, most: int, reply: int, copies: int = 1) -> Cutter:
-    """Cuts a text into pieces of at most `most` tokens that fit the `empty` request `copies` times, with a `reply`."""
+    """Cuts a text into pieces of at most `most` tokens, and at most `piece_tokens`."""
+    limit = min(most, piece_tokens(engine, empty, reply=reply, copies=copies))
+    return lambda text: split(text, limit, engine.tokenizer.count)
+
+
+def piece_tokens(engine: Engine, empty: Request | ScoreRequest, *, reply: int, copies: int = 1) -> int:
+    """The size of a text that fits the `empty` request `copies` times, with a `reply`."""
     size = engine.params.max_ctx_size
     room = (size - len(engine.encode(empty)) - reply - _SPARE_TOKENS) // copies
     if room < _LEAST_PIECE_TOKENS:
@@ -73,4 +79,4 @@ def cutter(engine: Engine, empty: Request | ScoreRequest, *, most: int, reply: i
         raise InputTooLongError(
             f"the job needs {needed} tokens and the context holds {size}; raise --ctx", needed, size
         )
-    return lambda text: split(text, min(most, room), engine.tokenizer.count)
+    return room

@@ -1,19 +1,23 @@
 """One instruction, applied to each input."""
 
-import json
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack, get_args
 
-from llmkit.core.engine.constraints.schema_text import schema_note
+from llmkit.core.engine.constraints.schema_text import as_json, properties, schema_note, unwrapped
 from llmkit.core.engine.engine import Engine
-from llmkit.core.errors import InputError, UsageError
+from llmkit.core.errors import InputError, InputTooLongError, UnfitError, UsageError
 from llmkit.core.inputs.document import Document
-from llmkit.core.jobs import fields
 from llmkit.core.jobs.few_shot import cutter
 from llmkit.core.jobs.job import Job, Steps, gather
-from llmkit.core.request import Completion, FinishReason, Message, Request, RequestOptions
+from llmkit.core.language.dates import DateOrder
+from llmkit.core.language.windows import Window
+from llmkit.core.request import Completion, Message, Request, RequestOptions, joined
+
+if TYPE_CHECKING:
+    from llmkit.core.jobs.fields.extraction import Extraction
 
 _PIECE_TOKENS = 1024
 
@@ -25,44 +29,53 @@ class Run(Job[Completion]):
         *,
         chunk: bool = False,
         quote: bool = False,
+        date_order: DateOrder | None = None,
         examples: Iterable[tuple[str, Any]] = (),
         **options: Unpack[RequestOptions],
     ) -> None:
         """With `chunk`, the instruction is applied to each piece of an input, and the replies are joined.
 
-        With `quote`, the schema's free strings and numbers are the input's own. Each example is a text and its reply,
-        or with a schema its data.
+        With `quote`, the schema's free strings and numbers are the input's own. `date_order` is for an input whose own
+        dates show none. Each example is a text and its reply, or with a schema its data.
         """
         self.instruction = instruction
         self.chunk = chunk
         self.quote = quote
+        self.date_order = date_order
         self.examples = list(examples)
         self.options = options
         self._schema = options.get("schema")
         if quote and self._schema is None:
             raise UsageError("--quote holds a schema's values to the text; give a --schema too")
+        if date_order not in (None, *get_args(DateOrder)):
+            raise UsageError(f"the order of dates is {date_order!r}; give dmy, mdy or ymd")
         if self.examples and self._schema is not None:
-            fields.check_examples(self.examples, self._schema, quote=quote)
+            from llmkit.core.jobs.fields.examples import check_examples
+
+            check_examples(self.examples, self._schema, quote=quote)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A cluster's nodes compile the schema for themselves."""
+        return {name: value for name, value in vars(self).items() if name != "_extraction"}
 
     def arguments(self) -> dict[str, Any]:
         own = {"instruction": self.instruction, "chunk": self.chunk, "quote": self.quote, "examples": self.examples}
-        return {**own, **self.options}
+        return {**own, "date_order": self.date_order, **self.options}
 
     @property
     def fields(self) -> list[str]:
         """The names of the schema's top-level properties."""
-        return list(fields.properties(self._schema))
+        return list(properties(self._schema))
 
     def request(self, text: str) -> Request:
-        """All that is the same for every text comes first, where it is computed once."""
+        """For a reply that the model writes freely. All that is the same for every text comes first, where it is
+        computed once."""
         is_raw = self.options.get("raw", False)
-        if (self.quote and not self.options.get("think")) or (self.examples and is_raw):
-            request = self._as_list(text)
-        elif self.examples or (self._schema is not None and text.strip() and not is_raw):
-            request = self._as_chat(text)
-        else:
-            request = Request(self.prompt(text), **self.options)
-        return replace(request, quote_from=text) if self.quote else request
+        if self.examples and is_raw:
+            return self._as_list(text)
+        if self.examples or (self._schema is not None and text.strip() and not is_raw):
+            return self._as_chat(text)
+        return Request(self.prompt(text), **self.options)
 
     def prompt(self, text: str) -> str:
         """The instruction, a blank line, and the text."""
@@ -72,19 +85,15 @@ class Run(Job[Completion]):
         return "\n\n".join(parts)
 
     def steps(self, engine: Engine, document: Document) -> Steps[Completion]:
-        biases = self._null_biases(engine)
         if not self.chunk:
-            return (yield from self._reply(document.text, biases))
-        parts = yield from gather(self._reply(piece, biases) for piece in self.pieces(engine, document.text))
-        structured = self.options.get("schema") is not None
-        return Completion(
-            text=("\n" if structured else "\n\n").join(part.text.strip() for part in parts),
-            finish_reason=_finish_reason(parts),
-            prompt_tokens=sum(part.prompt_tokens for part in parts),
-            cached_tokens=sum(part.cached_tokens for part in parts),
-            generated_tokens=sum(part.generated_tokens for part in parts),
-            data=[part.data for part in parts] if structured else None,
-        )
+            return (yield from self._reply(engine, document, Window(0, document.text)))
+        pieces, start = [], 0
+        for piece in self.pieces(engine, document.text):
+            start = document.text.index(piece, start)
+            pieces.append(Window(start, piece))
+            start += len(piece)
+        parts = yield from gather(self._reply(engine, document, piece) for piece in pieces)
+        return _as_one_reply(parts, is_structured=self._schema is not None)
 
     def pieces(self, engine: Engine, text: str) -> list[str]:
         """With no limit on the reply, each piece leaves room for one of twice its length."""
@@ -94,22 +103,38 @@ class Run(Job[Completion]):
         cut = cutter(engine, empty, most=_PIECE_TOKENS, reply=reply, copies=1 if reply else 3)
         return list(filter(str.strip, cut(text))) or [""]
 
-    def _reply(self, text: str, biases: dict[str, float]) -> Steps[Completion]:
-        completions: list[Completion] = yield [replace(self.request(text), null_biases=biases)]
-        return completions[0]
+    def _reply(self, engine: Engine, document: Document, part: Window) -> Steps[Completion]:
+        notes = []
+        if self._extracts(engine, part.text):
+            try:
+                return (yield from self._extraction.steps(engine, document, part))
+            except UnfitError as error:
+                if self.quote:
+                    raise
+                notes.append(f"{error.cause}, so the model chose what fits")
+        completions: list[Completion] = yield [self.request(part.text)]
+        return replace(completions[0], notes=tuple(notes))
 
-    def _null_biases(self, engine: Engine) -> dict[str, float]:
-        if not self.quote or self.options.get("think"):
-            return {}
-        from llmkit.core.jobs.field_lean import null_biases  # It needs numpy, which a plain prompt starts without.
+    def _extracts(self, engine: Engine, text: str) -> bool:
+        if self.quote or self._schema is None or not text.strip() or self.options.get("raw"):
+            return self.quote
+        if self._extraction.is_wanted:
+            return True
+        # Only extraction can read a text in windows.
+        request, size = self.request(text), engine.params.max_ctx_size
+        with suppress(InputTooLongError):
+            return len(engine.encode(request)) + min(request.reply_room, size // 8) > size
+        return True
 
-        return engine.once(self.identity, lambda: null_biases(engine, self._schema, self.request))
+    @cached_property
+    def _extraction(self) -> "Extraction":
+        from llmkit.core.jobs.fields.extraction import Extraction  # Its libraries would slow the start of a plain run.
+
+        return Extraction(self.instruction, self.examples, self.options, quote=self.quote, date_order=self.date_order)
 
     def _as_chat(self, text: str) -> Request:
         """The examples are earlier turns, and the first turn begins with the instruction."""
-        rule = fields.quoting_words()["rule"] if self.quote else ""
-        note = "" if self._schema is None else schema_note(self._schema)
-        head = "".join(f"{part}\n\n" for part in (self.instruction, rule, note) if part.strip())
+        head = "".join(f"{part}\n\n" for part in (self.instruction, self._schema_note) if part.strip())
         turns = []
         for example, reply in self._replies:
             turns += [Message("user", f"{head}Text: {example}"), Message("assistant", reply)]
@@ -117,37 +142,38 @@ class Run(Job[Completion]):
         return Request([*turns, Message("user", text)], preamble=f"{head}Text: ", **self.options)
 
     def _as_list(self, text: str) -> Request:
-        """The examples and the text stand in the model's own reply, where a small model keeps to their pattern."""
-        request = Request(self.instruction or "Go on with the list.", **self.options)
+        """A model without a chat template is given a list of examples to go on with."""
+        head = "\n\n".join(filter(None, [self.instruction or "Go on with the list.", self._schema_note]))
+        request = Request("\n\n", preamble=head, **self.options)
         shown = "".join(f"Text: {example}\n{reply}\n\n" for example, reply in self._replies)
-        if self._schema is not None:
-            words = fields.quoting_words()
-            others = words["examples"] if self.quote else ""
-            shown = f"{others}{self.instruction}\n{fields.description(self._schema)}\n{shown}"
-            request = replace(request, preamble=words["task"], prompt=words["rule"] if self.quote else " ")
-        if request.raw:
-            shown = f"\n\n{shown}"
         return replace(request, examples=f"{shown}Text:", reply_start=f" {text}\n{request.reply_start}")
+
+    @property
+    def _schema_note(self) -> str:
+        return "" if self._schema is None else schema_note(self._schema)
 
     @cached_property
     def _replies(self) -> list[tuple[str, str]]:
         """Each example, with its reply as the model is to write it."""
         if self._schema is None:
             return [(text, str(reply)) for text, reply in self.examples]
-        examples = self.examples
-        if self.quote and not examples and (empty := fields.empty_data(self._schema)):
-            examples = [(fields.quoting_words()["empty_text"], empty)]
-        return [
-            (text, json.dumps(fields.as_written(data, self._schema, with_nulls=self.quote), ensure_ascii=False))
-            for text, data in examples
-        ]
+        from llmkit.core.jobs.fields.outline import as_written
+
+        schema = unwrapped(self._schema)
+        return [(text, as_json(as_written(data, schema, schema, with_gaps=False))) for text, data in self.examples]
 
 
-def _finish_reason(parts: list[Completion]) -> FinishReason:
-    """A joined reply was cut short if any of its parts was."""
-    reasons = [part.finish_reason for part in parts]
-    if "context_full" in reasons:
-        return "context_full"
-    if "max_tokens" in reasons:
-        return "max_tokens"
-    return reasons[0]
+def _as_one_reply(parts: list[Completion], *, is_structured: bool) -> Completion:
+    whole = joined(parts)
+    return Completion(
+        text=("\n" if is_structured else "\n\n").join(part.text.strip() for part in parts),
+        finish_reason=whole.finish_reason,
+        prompt_tokens=whole.prompt_tokens,
+        cached_tokens=whole.cached_tokens,
+        generated_tokens=whole.generated_tokens,
+        data=[part.data for part in parts] if is_structured else None,
+        places=tuple(
+            replace(place, field=f"[{at}].{place.field}") for at, part in enumerate(parts) for place in part.places
+        ),
+        notes=tuple(note for part in parts for note in part.notes),
+    )

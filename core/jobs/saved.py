@@ -15,6 +15,7 @@ from llmkit.core.inputs.decoding import read_text
 from llmkit.core.inputs.examples import as_label, read_choices, read_examples
 from llmkit.core.inputs.records import RecordForm
 from llmkit.core.jobs.instruction import Run
+from llmkit.core.language.dates import DateOrder
 from llmkit.core.notices import log
 from llmkit.core.request import Schema
 from llmkit.core.sampling import Sampling
@@ -34,6 +35,7 @@ _SAMPLING_KEYS = {
 # Each key of a file, with the types that it takes and how to say so.
 _KEYS: Mapping[str, tuple[tuple[type, ...], str]] = {
     **dict.fromkeys(["instruction", "system", "grammar", "model", "embedding_model", "input", "template"], _TEXT),
+    "date_order": _TEXT,
     **dict.fromkeys(["quote", "raw", "think", "chunk"], _SWITCH),
     "choices": ((list, dict, str), "a list, a table of descriptions, or a file's name"),
     "schema": ((dict, str), "a table, JSON in quotes, or a file's name"),
@@ -55,6 +57,7 @@ class SavedJob:
     """Text is the schema as JSON."""
     grammar: Path | None = None
     quote: bool = False
+    date_order: DateOrder | None = None
     examples: Sequence[Mapping[str, Any]] | Path | None = None
     min_probability: float | None = None
     raw: bool = False
@@ -116,6 +119,7 @@ class SavedJob:
             self.instruction,
             chunk=self.chunk,
             quote=self.quote,
+            date_order=self.date_order,
             examples=examples,
             system=self.system,
             raw=self.raw,

@@ -1,6 +1,7 @@
 """The forms in which words are compared and written. A key is a word in lower case, with a straight apostrophe."""
 
 import re
+import unicodedata
 
 
 def keys(text: str) -> list[str]:
@@ -16,3 +17,10 @@ def capitalised(text: str) -> str:
     """With a capital first letter, unless that would change the spelling, as it does for "ß"."""
     first = text[:1].upper()
     return first + text[1:] if first.lower() == text[:1] else text
+
+
+def folded(text: str) -> str:
+    """Without what case, accents, ligatures and wide forms make different."""
+    if text.isascii():
+        return text.lower()
+    return re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text).casefold())

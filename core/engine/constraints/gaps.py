@@ -1,8 +1,6 @@
-"""What stands in quoted data for a value that the text does not state.
+"""What stands in extracted data for a value that the text does not state.
 
-While it quotes, the model may always write null or an empty string there, since a model that must give some span gives
-a wrong one. Afterwards each such gap becomes null if the schema allows that, is left out if it may be, and otherwise is
-the empty string.
+Such a gap becomes null if the schema allows that, is left out if it may be, and otherwise is the empty string.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -16,12 +14,12 @@ _LEFT_OUT = object()
 
 def with_gaps_filled(data: Any, find_faults: Callable[[Any], Iterable[ValidationError]]) -> Any:
     data = _filled(data, {})
-    faults = _with_causes(find_faults(data))
+    faults = with_causes(find_faults(data))
     refused = [tuple(fault.absolute_path) for fault in faults if fault.instance is None]
     fillers: dict[_Path, object] = dict.fromkeys(refused, _LEFT_OUT)
     if () in fillers:
         return ""
-    for fault in _with_causes(find_faults(_filled(data, fillers))):
+    for fault in with_causes(find_faults(_filled(data, fillers))):
         if fault.validator == "required" and isinstance(fault.validator_value, list):
             required = [(*fault.absolute_path, name) for name in fault.validator_value]
             fillers.update((path, "") for path in required if path in fillers)
@@ -40,8 +38,8 @@ def _filled(data: Any, fillers: Mapping[_Path, object], path: _Path = ()) -> Any
     return data
 
 
-def _with_causes(faults: Iterable[ValidationError]) -> Iterator[ValidationError]:
+def with_causes(faults: Iterable[ValidationError]) -> Iterator[ValidationError]:
     """The fault of an `anyOf` holds those of its branches."""
     for fault in faults:
         yield fault
-        yield from _with_causes(fault.context or ())
+        yield from with_causes(fault.context or ())

@@ -15,7 +15,7 @@ import jsonschema
 import referencing.exceptions
 from jsonschema.exceptions import best_match
 
-from llmkit.core.engine.constraints.gaps import with_gaps_filled
+from llmkit.core.engine.constraints.gaps import with_causes, with_gaps_filled
 from llmkit.core.engine.constraints.schema_text import as_json, subschemas
 from llmkit.core.engine.constraints.timed_validator import TimedValidator
 from llmkit.core.errors import IncompleteOutputError, UsageError
@@ -39,7 +39,7 @@ class JsonSchema:
         enums = (part["enum"] for part in subschemas(self.value) if isinstance(part.get("enum"), list))
         return frozenset(as_json(value).encode(errors="replace") for values in enums for value in values)
 
-    def parse(self, text: str, looped_arrays: Iterable[Sequence[str | int]] = (), *, is_quoted: bool = False) -> Any:
+    def parse(self, text: str, looped_arrays: Iterable[Sequence[str | int]] = ()) -> Any:
         """Copies of an item are left out of the arrays at these paths, and of those whose items must be unique."""
         try:
             data = json.loads(text, object_pairs_hook=_without_repeats, parse_float=_finite)
@@ -49,8 +49,6 @@ class JsonSchema:
                 _drop_copies(reduce(getitem, path, shorter))
                 if not any(fault.validator == "minItems" for fault in self._faults(shorter)):
                     data = shorter
-            if is_quoted:
-                data = self.with_gaps_filled(data)
             fault = remaining = best_match(self._faults(data))
             while remaining and remaining.validator == "uniqueItems" and _drop_copies(remaining.instance):
                 remaining = best_match(self._faults(data))
@@ -67,6 +65,10 @@ class JsonSchema:
         """How a value breaks the schema, if it does."""
         found = best_match(self._faults(data))
         return _described(found) if found else None
+
+    def refuses_at(self, data: Any, path: Sequence[str | int]) -> bool:
+        """Whether the value at this path of the data breaks the schema."""
+        return any(tuple(fault.absolute_path) == tuple(path) for fault in with_causes(self._faults(data)))
 
     def allows(self, data: Any, part: Any) -> bool:
         """Whether a value is valid under one part of this schema."""

@@ -31,6 +31,13 @@ def unwrapped(schema: Any) -> Any:
     return schema
 
 
+def properties(schema: Any) -> Mapping[str, Any]:
+    """The top-level fields, each with its own schema."""
+    schema = unwrapped(schema)
+    found = schema.get("properties") if isinstance(schema, Mapping) else None
+    return found if isinstance(found, Mapping) else {}
+
+
 def subschemas(schema: Any) -> Iterator[dict[str, Any]]:
     """The schema and every schema within it, but not what only looks like one inside a default or an enum."""
     if isinstance(schema, list):

@@ -1,0 +1,1 @@
+"""Extraction: the fields of a schema, filled from a record or a document."""
