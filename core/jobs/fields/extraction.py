@@ -17,7 +17,7 @@ from llmkit.core.engine.quoting.values import Tree, Value, leaves, places, with_
 from llmkit.core.inputs.document import Document
 from llmkit.core.jobs.few_shot import FewShot, piece_tokens
 from llmkit.core.jobs.fields.merge import disputed_excerpts, merged
-from llmkit.core.jobs.fields.outline import fields
+from llmkit.core.jobs.fields.outline import fields, has_lists
 from llmkit.core.jobs.fields.prompt import FieldsPrompt
 from llmkit.core.jobs.job import Steps, gather
 from llmkit.core.language.dates import DateOrder
@@ -52,7 +52,7 @@ class Extraction:
             examples = [(text, {_ONLY_FIELD: data}) for text, data in examples]
         draft_options: RequestOptions = {**options, "schema": draft_schema(asked, quote=quote)}
         self._prompt = FieldsPrompt(instruction, asked, list(examples), draft_options)
-        self._fields = fields(asked)
+        self._fields, self._has_lists = fields(asked), has_lists(asked)
 
     @cached_property
     def is_wanted(self) -> bool:
@@ -75,8 +75,7 @@ class Extraction:
         """One, unless the text and its reply would not fit the context."""
         empty = self._prompt.request("x\n" * 3)
         # A list can take twice as many tokens as the text that it comes from.
-        has_lists = any("array" in map(kind, field.forms) for field in self._fields)
-        copies = 3 if has_lists and not empty.sampling.max_tokens else 1
+        copies = 3 if self._has_lists and not empty.sampling.max_tokens else 1
         reply = min(empty.reply_room, engine.params.max_ctx_size // 4)
         limit = piece_tokens(engine, empty, reply=reply, copies=copies)
         return list(windows(text, limit, engine.tokenizer.count)) or [Window(0, text)]

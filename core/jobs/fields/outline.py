@@ -22,6 +22,10 @@ def fields(schema: Any) -> list[Field]:
     return list(_within(_with_items(schema, schema), schema, ()))
 
 
+def has_lists(schema: Any) -> bool:
+    return any("array" in map(kind, field.forms) for field in fields(schema))
+
+
 def outline(schema: Any) -> str:
     return "".join(map(_line, fields(schema)))
 
