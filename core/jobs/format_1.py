@@ -40,14 +40,13 @@ def _if_set(arguments: Mapping[str, Any], *names: str) -> _Pairs:
 
 
 def _run(arguments: Mapping[str, Any]) -> _Pairs:
-    options = {
-        name: value for name, value in arguments.items() if name not in ("instruction", "chunk", "quote", "examples")
-    }
+    if_set = ("quote", "examples", "date_order")
+    options = {name: value for name, value in arguments.items() if name not in ("instruction", "chunk", *if_set)}
     if sampling := options.get("sampling"):
         values = {name: getattr(sampling, name) for name in _SAMPLING} | sampling.changed()
         options["sampling"] = _Verbatim(f"Sampling({', '.join(f'{name}={value!r}' for name, value in values.items())})")
     pairs = [("chunk", arguments["chunk"]), ("instruction", arguments["instruction"]), ("options", options)]
-    return pairs + _if_set(arguments, "quote", "examples")
+    return pairs + _if_set(arguments, *if_set)
 
 
 def _choose(arguments: Mapping[str, Any]) -> _Pairs:
