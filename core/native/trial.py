@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import threading
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,6 +11,7 @@ from contextlib import suppress
 from llmkit.core.interrupts import deferred_interrupt
 
 _STUCK_SECONDS = 60
+_fork_lock = threading.Lock()  # From Python 3.12 on, filelock refuses a fork while another thread is in one.
 
 
 def exceeds(work: Callable[[], object], *, cpu_seconds: int, memory_bytes: int) -> bool:
@@ -21,7 +23,9 @@ def exceeds(work: Callable[[], object], *, cpu_seconds: int, memory_bytes: int) 
     address_space = psutil.Process().memory_info().vms + memory_bytes
     with deferred_interrupt(), warnings.catch_warnings(action="ignore"):  # Python warns of a fork beside threads.
         try:
-            if not (child := os.fork()):
+            with _fork_lock:
+                child = os.fork()
+            if not child:
                 _try(work, cpu_seconds, address_space)
             status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         except OSError:
