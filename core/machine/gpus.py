@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _AMD = "0x1002"
 _LARGE_MAC_BYTES = 36 * 2**30
+_CUDA_CONTEXT_BYTES = 520 * 2**20
 _NVIDIA_QUERY = ("--query-gpu=index,uuid,name,memory.total,memory.free", "--format=csv,noheader,nounits")
 
 
@@ -58,6 +59,8 @@ def chosen_by_llama_cpp(devices: Sequence["Device"], ram_bytes: int) -> tuple[Gp
         is_measured = bool(device.total_bytes)
         shares_ram = not cards or not is_measured or (_backend(device) == "metal" and "Apple" in device.description)
         total, free = (device.total_bytes, device.free_bytes) if is_measured else (ram_bytes, ram_bytes // 2)
+        if _backend(device) == "cuda" and not shares_ram:  # Asking has made the context, which the plan counts too.
+            free = min(total, free + _CUDA_CONTEXT_BYTES)
         gpus.append(Gpu(device.description, _backend(device), total, free, is_measured, shares_ram, usable=True))
     return tuple(gpus)
 

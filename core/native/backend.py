@@ -76,6 +76,10 @@ class Backend(Protocol):
     def is_recurrent(self) -> bool:
         """Whether each slot holds a state, as a hybrid model's does. No token can then be trimmed off again."""
 
+    @property
+    def resize_cost(self) -> float:
+        """The time, in steps, that is lost when one step differs in size from a run of equal ones."""
+
     def step_cost(self, tokens: int) -> float:
         """About how long a `decode` of this many tokens takes, where one token takes 1."""
 

@@ -11,6 +11,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,8 @@ _GGML_TYPES = {"f32": 0, "f16": 1, "q4_0": 2, "q4_1": 3, "q5_0": 6, "q5_1": 7, "
 _NO_ROOM, _ABORTED = 1, 2
 # The abort callback runs after every graph node, which would slow a short step more than waiting for it is worth.
 _ABORTABLE_TOKENS = 16
+# A GPU replays its record of the last step. After a step of another size it takes two slow ones to record it anew.
+_GPU_RESIZE_STEPS = 2.0
 _WORTH_SPILLING_BYTES = 8 * 2**20
 
 
@@ -41,6 +44,7 @@ class Context:
         self.batch_reads = params.outputs
         self.always_rewinds = not model.recurrent and not model.sliding_window
         self.is_recurrent = model.recurrent
+        self.resize_cost = _GPU_RESIZE_STEPS if model.on_gpu else 0.0
         self._model = self._mapped_model = model
         self._params = params
         self._load = load
@@ -84,7 +88,7 @@ class Context:
     def decode(self, chunks: Sequence[Chunk], abort: Callable[[], bool]) -> list[Row]:
         tokens = sum(len(chunk.tokens) for chunk in chunks)
         self._repacking.record(tokens)
-        if self._load:
+        if self._load and not self._model.all_on_gpu:
             free = self._load.free_cores(time.monotonic())
             llama.llama_set_n_threads(
                 self._context, min(free, self._params.threads), min(free, self._params.threads_batch)
@@ -92,11 +96,8 @@ class Context:
         if self._params.samples_in_graph:
             self._graph_sampler.before_step(self._context, chunks)
         rows = self._fill_batch(chunks)
-        abortable = tokens > _ABORTABLE_TOKENS
-        callback = llama.ggml_abort_callback((lambda _: abort()) if abortable else 0)  # 0 makes a null pointer.
-        llama.llama_set_abort_callback(self._context, callback, None)
         forget_errors()
-        status = compute(lambda: llama.llama_process(self._context, llama.LLAMA_PROCESS_TYPE_DECODE, self._batch))
+        status = self._process(abort if tokens > _ABORTABLE_TOKENS else None)
         llama.llama_synchronize(self._context)
         if status == _NO_ROOM:
             raise CacheFullError
@@ -124,6 +125,16 @@ class Context:
         self._free_context()
         if self._model is not self._mapped_model:
             self._model.close()
+
+    def _process(self, abort: Callable[[], bool] | None) -> int:
+        process: Callable[[], int] = partial(
+            llama.llama_process, self._context, llama.LLAMA_PROCESS_TYPE_DECODE, self._batch
+        )
+        if self._model.all_on_gpu:  # Such a step is short, and waking the compute thread would be felt in it.
+            return process()
+        callback = llama.ggml_abort_callback((lambda _: abort()) if abort else 0)  # 0 makes a null pointer.
+        llama.llama_set_abort_callback(self._context, callback, None)
+        return compute(process)
 
     def _change_weights(self, repack: bool) -> None:
         if not repack:

@@ -56,6 +56,7 @@ class Model:
         self.path = path
         self.tokenizer = Tokenizer(llama.llama_model_get_vocab(self.pointer))
         self.recurrent: bool = llama.llama_model_is_recurrent(self.pointer) or llama.llama_model_is_hybrid(self.pointer)
+        self.all_on_gpu: bool = self.on_gpu and gpu_layers > llama.llama_model_n_layer(self.pointer)
         self.sliding_window: int = llama.llama_model_n_swa(self.pointer)
 
     def close(self) -> None:

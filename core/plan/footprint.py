@@ -7,7 +7,9 @@ from llmkit.core.plan import memory
 from llmkit.core.plan.memory import Shape
 from llmkit.core.plan.params import Params
 
-GPU_RUNTIME_BYTES = 400 * 2**20  # The driver's context and kernels, on each device.
+# What the driver's context, its kernels and its libraries take. A card's figures are those of CUDA on an H100.
+_CARD_RUNTIME_BYTES, _CARD_RUNTIME_RAM_BYTES = 660 * 2**20, 450 * 2**20
+_INTEGRATED_RUNTIME_BYTES = 400 * 2**20
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,9 @@ class Workload:
         used = _placed(self.model, params, devices)
         used.ram["process"] = memory.process_bytes(self.model.header)
         if params.gpu_layers or params.draft_gpu_layers:
-            used.vram["process"] = devices * GPU_RUNTIME_BYTES
+            used.vram["process"] = devices * gpu_runtime_bytes(shares_ram=params.gpu_shares_ram)
+        if params.has_vram:
+            used.ram["process"] += _CARD_RUNTIME_RAM_BYTES
         if self.draft:
             draft = _placed(self.draft, draft_params(params), devices)
             used.ram["draft"], used.vram["draft"] = draft.ram.total(), draft.vram.total()
@@ -43,6 +47,11 @@ class Workload:
             place = used.vram if params.gpu_layers else used.ram
             place["draft"] += extra
         return used
+
+
+def gpu_runtime_bytes(*, shares_ram: bool) -> int:
+    """On each device."""
+    return _INTEGRATED_RUNTIME_BYTES if shares_ram else _CARD_RUNTIME_BYTES
 
 
 def draft_params(params: Params) -> Params:

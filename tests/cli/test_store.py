@@ -29,7 +29,7 @@ def test_what_does_not_fit_exits_4_with_the_minimum(tiny_model, monkeypatch):
 
 
 def test_the_ranking_follows_the_memory():
-    best = [llmkit("plan", "--json", "--ram", ram).records[0] for ram in ("700", "1G")]
+    best = [llmkit("plan", "--json", "--ram", ram, "--vram", 0).records[0] for ram in ("700", "1G")]
     assert [(entry["model"]["name"], entry["recommended"]) for entry in best] == [
         ("smollm2-135m", True),
         ("smollm2-360m", True),
@@ -47,7 +47,7 @@ def test_a_remote_plan_reads_only_the_header(hub, tmp_path, ignores_range):
     hub.repos["maker/m"], hub.ignores_range = {"m-Q8_0.gguf": data}, ignores_range
     (plan,) = llmkit("plan", "maker/m", "--json").records
     assert plan["estimate"] == llmkit("plan", tmp_path / "m.gguf", "--json").records[0]["estimate"] | {
-        "ram_budget_mb": plan["estimate"]["ram_budget_mb"]
+        name: plan["estimate"][name] for name in ("ram_budget_mb", "vram_budget_mb")
     }
     assert plan["download_mb"] > 10 and not (tmp_path / "hf" / "hub").exists()
     assert ignores_range or sum(size for _, _, size in hub.downloads) <= 2**20

@@ -9,10 +9,13 @@ from llmkit.core.engine.speculation import speculator
 from llmkit.core.engine.speculation.draft import DraftToken
 from llmkit.core.native.context import Context
 from llmkit.core.plan.params import Params
+from llmkit.core.machine.build import gpu_backends
 from llmkit.core.plan.planner import Planner
 
 SYSTEM = "You are a careful assistant. Answer in full sentences, and give a reason for each thing that you say."
 QUESTIONS = ["Why is the sea salty?", "Name three rivers.", "How does a kettle work, step by step?", "What is rust?"]
+# A share of the logits' own range; a wrong or missing token moves them by far more. A GPU adds up in half precision.
+TOLERANCE = 0.03 if gpu_backends() else 0.01
 
 
 @pytest.fixture(params=["real", "llama", "gemma3", "qwen35"])
@@ -54,8 +57,7 @@ def alone(model, requests, logits):
 def assert_same(actual, expected):
     assert actual.keys() == expected.keys()
     for tokens, row in expected.items():
-        # Under a hundredth of the logits' own range; a wrong or missing token moves them by far more.
-        assert np.abs(actual[tokens] - row).max() < 0.01 * np.ptp(row)
+        assert np.abs(actual[tokens] - row).max() < TOLERANCE * np.ptp(row)
 
 
 def test_batched_equals_alone(model, logits):
@@ -128,7 +130,8 @@ def test_a_hybrid_model_keeps_its_states_when_it_gets_more_slots(tiny_models, lo
     expected = alone(tiny_models["qwen35"], requests, logits)
     monkeypatch.setattr(Planner, "_first_parallel", lambda self: 2)
     records = []
-    with Engine(tiny_models["qwen35"], cache=False, on_diagnostic=records.append) as engine:
+    on_cpu = EngineOptions(gpu_layers=0)  # A graphics card has all of its slots from the start.
+    with Engine(tiny_models["qwen35"], on_cpu, cache=False, on_diagnostic=records.append) as engine:
         engine.submit(requests[0])
         while len(logits) < 2:
             engine.step()

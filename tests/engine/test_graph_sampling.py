@@ -52,12 +52,14 @@ def replies(length, count=10):
     ]
 
 
-def on_both_paths(model, work, *, speculate=False):
+def on_both_paths(model, work, *, speculate=False, gpu_layers=None):
     results = []
     for in_graph in (False, True):
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(Params, "samples_in_graph", in_graph)
-            with Engine(model, EngineOptions(ctx=2048), cache=False, speculate=speculate) as engine:
+            with Engine(
+                model, EngineOptions(ctx=2048, gpu_layers=gpu_layers), cache=False, speculate=speculate
+            ) as engine:
                 results.append(work(engine))
     return results
 
@@ -136,6 +138,6 @@ def test_the_context_can_grow_while_it_is_attached(wide_hybrid, shortlisted, mon
         tickets.append(engine.submit(Request("x" * 900, raw=True, sampling=Sampling(max_tokens=2))))
         return [reply.tokens for reply in engine.wait_all(tickets)]
 
-    plain, fast = on_both_paths(wide_hybrid, work)
+    plain, fast = on_both_paths(wide_hybrid, work, gpu_layers=0)  # On a graphics card it begins at its planned size.
     assert fast == plain
     assert len(contexts) == 2

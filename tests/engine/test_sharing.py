@@ -101,7 +101,7 @@ def test_a_session_beside_a_text_job_computes_only_its_new_tokens(architecture):
 @pytest.mark.parametrize(("options", "is_larger"), [({}, False), ({"ctx": 8192}, True), ({"parallel": 32}, True)])
 def test_a_jobs_own_limit_gives_way_to_the_users(options, is_larger):
     model, events = tiny.write_model("long.gguf", keys={"context_length": 16384}), []
-    with Engine(model, EngineOptions(**options), on_diagnostic=events.append) as engine:
+    with Engine(model, EngineOptions(gpu_layers=0, **options), on_diagnostic=events.append) as engine:
         requests = [
             Request(
                 "Go on.", examples="A list:", reply_start=f"{number} {'word ' * 50}", sampling=Sampling(max_tokens=8)

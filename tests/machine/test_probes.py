@@ -162,3 +162,9 @@ def test_a_gpu_build_plans_for_the_devices_that_llama_cpp_will_take(devices, exp
     monkeypatch.setattr("llmkit.core.machine.ggml_devices.ggml_devices", lambda folder: devices)
     found = gpus.find_gpus({"vulkan"}, 16 * GIB, only_usable=True)
     assert [(gpu.backend, gpu.free_bytes // GIB, gpu.shares_ram) for gpu in found if gpu.usable] == expected
+
+
+@pytest.mark.parametrize(("free_mib", "counted_mib"), [(4000, 4520), (8000, 8192)])
+def test_the_context_that_asking_a_cuda_card_makes_counts_as_free(free_mib, counted_mib):
+    (gpu,) = gpus.chosen_by_llama_cpp([Device("CUDA0", "Card", 1, free_mib << 20, 8 * GIB)], 16 * GIB)
+    assert gpu.free_bytes == counted_mib << 20

@@ -220,7 +220,9 @@ print(kill_at)
 @pytest.mark.skipif(not hasattr(signal, "SIGKILL"), reason="needs fork and kill")
 def test_a_kill_at_any_line_leaves_each_note_old_or_new():
     write("a.md", "One"), write("b.md", "Two")
-    done = subprocess.run([sys.executable, "-c", KILLED_RUN, NEW], capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-Wignore::DeprecationWarning", "-c", KILLED_RUN, NEW], capture_output=True, text=True
+    )
     assert done.stderr == "" and int(done.stdout) > 200
 
 

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from llmkit import Engine, Request, Sampling
+from llmkit import Engine, EngineOptions, Request, Sampling
 from support.command import llmkit
 from support.server import serving
 
@@ -79,8 +79,8 @@ def test_a_thought_comes_as_reasoning_content(family_models):
     assert (message["reasoning_content"], "".join(thoughts), message["content"]) == ("a" * 30, "a" * 30, "a" * 6)
 
 
-def test_a_short_request_does_not_wait_for_long_prompts(tiny_model):
-    with Engine(tiny_model, fair=True) as engine:
+def test_on_a_cpu_a_short_request_does_not_wait_for_long_prompts(tiny_model):
+    with Engine(tiny_model, EngineOptions(gpu_layers=0), fair=True) as engine:
         few = Sampling(max_tokens=2)
         long = [engine.submit(Request(letter * 900, sampling=few)) for letter in "ab"]
         engine.step()

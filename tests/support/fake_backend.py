@@ -15,6 +15,7 @@ from llmkit.core.plan.params import Params
 
 class FakeBackend:
     batch_reads = 8
+    resize_cost = 0.0
 
     def __init__(self, *, rewinds=True, batch_tokens=32):
         self.always_rewinds = rewinds

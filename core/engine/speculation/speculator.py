@@ -34,6 +34,7 @@ class Speculator:
         self._rates = AcceptanceRates()
         self._costs = StepCosts(backend.step_cost)
         self._unchecked: list[_Proposal] = []
+        self._is_drafting = False
 
     def decode(
         self, sequences: Sequence[TokenSequence], chunks: Sequence[Chunk], abort: Callable[[], bool]
@@ -44,7 +45,9 @@ class Speculator:
             sequence.draft(min(room, _MAX_DRAFT_TOKENS)) if room and chunk.reads else []
             for sequence, chunk in zip(sequences, chunks, strict=True)
         ]
-        lengths = draft_lengths(drafts, _count_tokens(chunks), room, self._rates, self._costs)
+        lost_steps = 0.0 if self._is_drafting else self._backend.resize_cost
+        lengths = draft_lengths(drafts, _count_tokens(chunks), room, self._rates, self._costs, lost_steps)
+        self._is_drafting = any(lengths)
         sent = [_extended(chunk, draft[:length]) for chunk, draft, length in zip(chunks, drafts, lengths, strict=True)]
         started = time.perf_counter()
         rows = self._backend.decode(sent, abort)
@@ -73,9 +76,17 @@ class Speculator:
 
 
 def draft_lengths(
-    drafts: Sequence[Sequence[DraftToken]], tokens: int, room: int, rates: AcceptanceRates, costs: StepCosts
+    drafts: Sequence[Sequence[DraftToken]],
+    tokens: int,
+    room: int,
+    rates: AcceptanceRates,
+    costs: StepCosts,
+    lost_steps: float = 0.0,
 ) -> list[int]:
-    """How much of each draft to add to a step that has `tokens` already, and `room` for more."""
+    """How much of each draft to add to a step that has `tokens` already, and `room` for more.
+
+    Adding any takes the time of `lost_steps` plain steps besides.
+    """
     if tokens == 1 and costs.needs_timing(1):
         return [0] * len(drafts)  # Without a plain step to compare with, a run of drafts could lose time unnoticed.
 
@@ -91,7 +102,7 @@ def draft_lengths(
     best_count, best_speed = 0, _MIN_SPEED_UP * tokens / costs.cost(tokens)
     for count, (chance, _) in enumerate(candidates[:room], start=1):
         expected_tokens += chance
-        speed = expected_tokens / costs.cost(tokens + count)
+        speed = expected_tokens / (costs.cost(tokens + count) + lost_steps * costs.cost(tokens))
         if speed > best_speed:
             best_count, best_speed = count, speed
     lengths = Counter(index for _, index in candidates[:best_count])

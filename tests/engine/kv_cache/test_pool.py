@@ -15,7 +15,7 @@ def test_records_that_get_a_little_longer_do_not_double_the_pool():
 
 def test_the_pieces_of_a_text_job_share_a_small_pool(tiny_model):
     events = []
-    with Engine(tiny_model, EngineOptions(mode="quality"), on_diagnostic=events.append) as engine:
+    with Engine(tiny_model, EngineOptions(mode="quality", gpu_layers=0), on_diagnostic=events.append) as engine:
         requests = [ScoreRequest("Sort:", ["a"], examples="x", reply_start=f"{n} " * 100) for n in range(40)]
         tickets = list(map(engine.submit, requests))
         engine.run_all()

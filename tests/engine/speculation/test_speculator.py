@@ -32,6 +32,13 @@ def test_draft_tokens_are_sent_only_where_they_pay(right, tokens, expected):
     assert draft_lengths([DRAFT], tokens, 7, rates, StepCosts(estimate)) == [expected]
 
 
+@pytest.mark.parametrize(("length", "lost_steps", "expected"), [(2, 0, 2), (2, 2, 0), (15, 2, 14)])
+def test_where_a_change_of_size_loses_time_only_a_long_draft_pays(length, lost_steps, expected):
+    costs = StepCosts(lambda tokens: 1 + tokens / 20)
+    (sent,) = draft_lengths([DRAFT[:length]], 1, 14, AcceptanceRates(), costs, lost_steps)
+    assert sent == expected
+
+
 def test_scarce_room_goes_to_the_likeliest_tokens():
     doubtful = [DraftToken(0, "lookup1")] * 15
     costs = StepCosts(lambda tokens: 1 + tokens / 100)
