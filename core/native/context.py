@@ -32,8 +32,8 @@ _GGML_TYPES = {"f32": 0, "f16": 1, "q4_0": 2, "q4_1": 3, "q5_0": 6, "q5_1": 7, "
 _NO_ROOM, _ABORTED = 1, 2
 # The abort callback runs after every graph node, which would slow a short step more than waiting for it is worth.
 _ABORTABLE_TOKENS = 16
-# A GPU replays its record of the last step. After a step of another size it takes two slow ones to record it anew.
-_GPU_RESIZE_STEPS = 2.0
+# A GPU replays its record of the last step. After a step of another size, it must record one anew.
+_GPU_RESIZE_STEPS = 4.0
 _WORTH_SPILLING_BYTES = 8 * 2**20
 
 

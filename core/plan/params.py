@@ -6,6 +6,7 @@ from llmkit.core.plan.options import CacheType
 
 MIN_CONTEXT = 512
 _MIN_OUTPUTS = 64
+_LARGE_VOCABULARY = 128_000
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Params:
     """For how many inputs a hybrid model's states are allocated, until more come at once."""
     state_cells: int = 0
     """The size of one slot's state, in KV cells."""
+    vocabulary_size: int = 0
 
     @property
     def has_vram(self) -> bool:
@@ -43,8 +45,8 @@ class Params:
 
     @property
     def samples_in_graph(self) -> bool:
-        """Whether large steps take their top-k inside the graph. That gains only where the logits must cross a bus."""
-        return self.has_vram
+        """Whether large steps take their top-k inside the graph. That gains only where long rows must cross a bus."""
+        return self.has_vram and self.vocabulary_size >= _LARGE_VOCABULARY
 
     @property
     def prefix_slots(self) -> int:

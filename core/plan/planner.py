@@ -103,6 +103,7 @@ class Planner:
             max_repacked_step=memory.max_repacked_step(shape.header, self.machine.features),
             first_parallel=self._first_parallel(),
             state_cells=shape.state_cells,
+            vocabulary_size=shape.header.vocabulary_size,
         )
         n_batch = max(params.n_batch, params.slots)  # llama.cpp aborts on a batch smaller than its number of sequences.
         return replace(params, n_batch=n_batch, n_ubatch=min(params.n_ubatch, n_batch))

@@ -7,15 +7,16 @@ from llmkit import Engine, EngineOptions, Request, Sampling
 from llmkit.core.engine.generation import Generation
 from llmkit.core.engine.speculation import speculator
 from llmkit.core.engine.speculation.draft import DraftToken
+from llmkit.core.machine.build import gpu_backends
 from llmkit.core.native.context import Context
 from llmkit.core.plan.params import Params
-from llmkit.core.machine.build import gpu_backends
 from llmkit.core.plan.planner import Planner
 
 SYSTEM = "You are a careful assistant. Answer in full sentences, and give a reason for each thing that you say."
 QUESTIONS = ["Why is the sea salty?", "Name three rivers.", "How does a kettle work, step by step?", "What is rust?"]
 # A share of the logits' own range; a wrong or missing token moves them by far more. A GPU adds up in half precision.
 TOLERANCE = 0.03 if gpu_backends() else 0.01
+ON_CPU = EngineOptions(gpu_layers=0)  # A graphics card has its planned context and all of its slots from the start.
 
 
 @pytest.fixture(params=["real", "llama", "gemma3", "qwen35"])
@@ -45,9 +46,9 @@ def request(question, length=8):
     return Request(question, system=SYSTEM, sampling=Sampling(max_tokens=length))
 
 
-def alone(model, requests, logits):
+def alone(model, requests, logits, options=None):
     for item in requests:
-        with Engine(model, cache=False) as engine:
+        with Engine(model, options, cache=False) as engine:
             assert engine.wait(engine.submit(item)).cached_tokens == 0
     expected = dict(logits)
     logits.clear()
@@ -117,12 +118,25 @@ def test_preempted_while_speculating_equals_uninterrupted(tiny_models, name, log
 def test_a_growing_context_equals_one_that_began_large(tiny_models, logits):
     for model in tiny_models.values():
         item = request("word " * 60, 300)
-        with Engine(model, cache=False) as engine:
+        with Engine(model, ON_CPU, cache=False) as engine:
             engine.generate("x" * 1500, sampling=Sampling(max_tokens=1))
             logits.clear()
             engine.wait(engine.submit(item))
         expected = dict(logits)
-        assert_same(alone(model, [item], logits), expected)
+        assert_same(alone(model, [item], logits, ON_CPU), expected)
+
+
+@pytest.mark.parametrize("name", ["llama", "qwen35"])
+def test_a_reply_keeps_its_context_when_a_long_input_outgrows_the_plan(tiny_models, name, logits):
+    model, item = tiny_models[name], request(QUESTIONS[0], 12)
+    expected = alone(model, [item], logits)
+    with Engine(model, EngineOptions(mode="speed"), cache=False) as engine:
+        ticket = engine.submit(item)
+        while len(logits) < 3:
+            engine.step()
+        long = Request([65] * (engine.params.ctx_size + 10), sampling=Sampling(max_tokens=1))
+        engine.wait_all([engine.submit(long), ticket])
+    assert_same({tokens: logits[tokens] for tokens in expected}, expected)
 
 
 def test_a_hybrid_model_keeps_its_states_when_it_gets_more_slots(tiny_models, logits, monkeypatch):
@@ -130,8 +144,7 @@ def test_a_hybrid_model_keeps_its_states_when_it_gets_more_slots(tiny_models, lo
     expected = alone(tiny_models["qwen35"], requests, logits)
     monkeypatch.setattr(Planner, "_first_parallel", lambda self: 2)
     records = []
-    on_cpu = EngineOptions(gpu_layers=0)  # A graphics card has all of its slots from the start.
-    with Engine(tiny_models["qwen35"], on_cpu, cache=False, on_diagnostic=records.append) as engine:
+    with Engine(tiny_models["qwen35"], ON_CPU, cache=False, on_diagnostic=records.append) as engine:
         engine.submit(requests[0])
         while len(logits) < 2:
             engine.step()

@@ -106,6 +106,7 @@ def test_draft_tokens_are_taken_beside_it(small_model, shortlisted, estimated_st
     copying = Request("one two three four five six. " * 4, raw=True, sampling=Sampling(max_tokens=14))
     # A draft token is worth most on a GPU, where a step costs about the same with it.
     monkeypatch.setattr("llmkit.core.native.context.Context.step_cost", lambda self, tokens: 1 + 0.01 * tokens)
+    monkeypatch.setattr("llmkit.core.native.context._GPU_RESIZE_STEPS", 0)
     draft = Generation.draft
     monkeypatch.setattr(Generation, "draft", lambda self, most: draft(self, most) if len(self.tokens) > 27 else [])
 

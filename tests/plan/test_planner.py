@@ -224,6 +224,7 @@ def test_a_hybrid_model_gets_a_full_batch_where_memory_allows_but_starts_small_o
     assert (on_cpu.parallel, on_gpu.parallel) == (48, 64)
     assert on_cpu.first_slots < on_cpu.slots and on_gpu.first_slots == on_gpu.slots
     assert on_gpu.samples_in_graph and not on_cpu.samples_in_graph
+    assert not replace(on_gpu, vocabulary_size=49_152).samples_in_graph
 
 
 @pytest.mark.parametrize(
