@@ -16,6 +16,7 @@ from llmkit.cli.groups import GroupedCommand, expand_groups
 # Each is the function, or the group of subcommands, of that name in the module of that name.
 COMMANDS = (
     "run",
+    "filter",
     "chat",
     "cleanup",
     "extract-tasks",

@@ -18,7 +18,7 @@ from llmkit.cli import output
 from llmkit.cli.options import ModelChoice, Reporting
 from llmkit.cli.progress import progress_bar
 from llmkit.cli.records import Inputs
-from llmkit.cli.results import Outcome, View, print_all, written
+from llmkit.cli.results import Outcome, View, named, print_all, written
 from llmkit.cli.stdin import ReadAhead
 
 T = TypeVar("T")
@@ -87,7 +87,9 @@ class BatchRunner(Reporting, ABC):
                 return
             failed = self._into_file(self.output_file, job, runner, inputs, view, then, show)
         if failed:
-            output.complain(f"{failed} of the inputs failed; their records in {self.output_file} say why")
+            has_errors = self.json or not view.selected
+            cure = f"their records in {self.output_file} say why" if has_errors else f"{self.output_file} lacks them"
+            output.complain(f"{failed} of the inputs failed; {cure}")
             raise typer.Exit(1)
 
     def _into_file(
@@ -102,9 +104,9 @@ class BatchRunner(Reporting, ABC):
     ) -> int:
         """Return how many of the file's records are failures."""
         inputs, view = replace(inputs, many=True), replace(view, is_list=False)
-        if path.suffix.lower() == ".csv" and not inputs.form.by_line:
+        if path.suffix.lower() == ".csv" and not (inputs.form.by_line or view.selected):
             inputs = inputs.as_table_of_files()
-        as_json = self.json or not inputs.table
+        as_json = self.json or not (inputs.table or view.selected)
         options = {**self.identity(job, show), **view.options, _FILES: repr(inputs.is_table_of_files and not as_json)}
         form = repr((inputs.form.csv and not as_json, inputs.form.keep))
         identity = {**options, _JOB: job.identity, "form of output": form}
@@ -126,6 +128,8 @@ class BatchRunner(Reporting, ABC):
                     text = "\N{BYTE ORDER MARK}" + text  # Without it, Excel reads UTF-8 as its code page.
                 file.append(_source(record), text, failed=bool(error))
                 failed += bool(error)
+                if error and view.selected and not as_json:
+                    output.complain(named(record, error, inputs))
         return failed
 
     def _counted(

@@ -45,8 +45,8 @@ def embed(*, sources: Sources, batch: _EmbeddingBatch) -> None:
       llmkit embed --json notes/ > vectors.jsonl
     """
 
-    def numbers(vector: Any) -> list[float]:
-        return [round(number, _DECIMALS) for number in vector.tolist()]
+    def numbers(vector: Any) -> list[float] | None:
+        return None if vector is None else [round(number, _DECIMALS) for number in vector.tolist()]
 
     view: View[Any] = View(
         lambda vector: {"embedding": numbers(vector)}, lambda vector: output.as_json(numbers(vector))

@@ -1,17 +1,24 @@
 """`--expect`: how the answers compare with a column of known ones."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import TypeVar
 
 import llmkit
 from llmkit.cli import output
+from llmkit.cli.batch import Batch
+from llmkit.cli.results import Outcome
 
+T = TypeVar("T", "llmkit.Choice", "llmkit.Verdict")
 _SHOWN_CONFUSIONS = 5
 
 
 class Comparison:
-    def __init__(self, choices: Iterable[str], example_texts: Iterable[str]) -> None:
+    def __init__(
+        self, choices: Iterable[str], example_texts: Iterable[str], synonyms: Mapping[str, Iterable[str]] | None = None
+    ) -> None:
         self._choices = {_loosely(choice): choice for choice in choices}
+        self._choices |= {word: choice for choice, words in (synonyms or {}).items() for word in words}
         self._example_texts = {text.strip() for text in example_texts}
         self._answers: Counter[tuple[str, str | None]] = Counter()
         self._examples = 0
@@ -45,6 +52,28 @@ class Comparison:
             output.complain(f"{count} of '{expected}' answered as '{answer}'")
         if unknown := sorted({expected for expected, _ in self._answers} - set(self._choices.values())):
             output.complain(f"some known answers, such as '{unknown[0]}', are not among the choices")
+
+
+def watching(
+    batch: Batch, comparison: Comparison | None, example_count: int, answer: Callable[[T], str | None]
+) -> Callable[[Iterator[Outcome[T]]], Iterator[Outcome[T]]]:
+    """Passes outcomes on, and reports how right they are by the examples and by the known answers."""
+    is_resumed = bool(batch.output_file and batch.output_file.is_file() and batch.output_file.stat().st_size)
+
+    def watched(outcomes: Iterator[Outcome[T]]) -> Iterator[Outcome[T]]:
+        has_told = False
+        for record, outcome in outcomes:
+            if not isinstance(outcome, llmkit.LlmkitError):
+                if outcome.cross_validated_accuracy is not None and not has_told:
+                    has_told, accuracy = True, outcome.cross_validated_accuracy
+                    output.notice(f"learnt from {example_count} examples; cross-validated accuracy {accuracy:.2f}")
+                if comparison:
+                    comparison.add(record, answer(outcome))
+            yield record, outcome
+        if comparison:
+            comparison.report(is_resumed=is_resumed)
+
+    return watched
 
 
 def _loosely(label: str) -> str:

@@ -18,6 +18,9 @@ class JobOptions:
     choices: Annotated[
         str | None, Option(metavar="A,B|FILE", help="Answer with one of these. A file has one a line.")
     ] = None
+    multiple: Annotated[
+        bool | None, Option("--multiple/--no-multiple", help="Answer with all of the choices that apply, or none.")
+    ] = None
     schema: Annotated[str | None, Option(metavar="FILE|JSON", help="Hold the reply to a JSON Schema.")] = None
     quote: Annotated[
         bool | None, Option("--quote/--no-quote", help="Hold the schema's strings and numbers to the input's own.")
@@ -47,6 +50,8 @@ class JobOptions:
         saved = llmkit.SavedJob.load(self.job) if self.job else llmkit.SavedJob()
         if self.schema is None and (self.choices is not None or self.grammar):
             saved = replace(saved, quote=False)
+        if self.schema is not None or self.grammar:
+            saved = replace(saved, multiple=False)
         if (self.choices, self.schema, self.grammar) != (None, None, None):
             saved = replace(saved, choices=None, schema=None, grammar=None)
         flags: dict[str, Any] = {

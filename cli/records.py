@@ -76,6 +76,8 @@ class Inputs:
     table: "llmkit.Table | None" = None
     text_files: Iterable["llmkit.Record"] | None = None
     """The same without a folder's PDFs, Word files and tables, for an output file that was begun without them."""
+    heading: Callable[[], bytes] = bytes
+    """What comes before lines or rows that are passed on as they are."""
 
     @property
     def is_table_of_files(self) -> bool:

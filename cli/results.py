@@ -33,6 +33,8 @@ class View(Generic[T]):
     """Whether its plain text is lines of one list, which stay lines in every form of input."""
     options: Mapping[str, str] = field(default_factory=dict)
     """The flags that change how or where results are written, with their values. A resumed run must keep them."""
+    selected: Callable[[Record, T], str] | None = None
+    """For a command that passes some of its inputs on, all that is written for one, in place of `plain`."""
 
 
 class Written(NamedTuple):
@@ -52,6 +54,8 @@ def written(outcome: Outcome[T], inputs: Inputs, view: View[T], *, as_json: bool
         fields, text, error = dict(view.fields(result)), view.plain(result), view.fault(result)
     if as_json:
         return Written(record, output.as_json(_as_record(record, fields, error)) + "\n", error)
+    if view.selected:
+        return Written(record, "" if isinstance(result, llmkit.LlmkitError) else view.selected(record, result), error)
     if view.is_list and inputs.form.by_line:
         return Written(record, f"{text}\n" if text else "", error)
     if table := inputs.table:
@@ -72,7 +76,7 @@ def print_all(results: Iterable[Outcome[T]], inputs: Inputs, view: View[T], *, a
         if error and not inputs.many:
             raise error
         if error and not as_json:
-            output.complain(_named(record, error, inputs))
+            output.complain(named(record, error, inputs))
         failed = failed or bool(error)
     if failed:
         raise typer.Exit(1)
@@ -116,7 +120,7 @@ def _plain(record: Record, text: str | None, inputs: Inputs, view: View[T], *, f
     return ("" if first else "\n") + f"==> {record.id} <==\n{text}"
 
 
-def _named(record: Record, error: llmkit.LlmkitError, inputs: Inputs) -> str:
+def named(record: Record, error: llmkit.LlmkitError, inputs: Inputs) -> str:
     if not inputs.form.by_line:
         return naming(str(record.id), error)
     return str(error) if str(error).startswith(("line ", "row ")) else f"input {record.id}: {error}"

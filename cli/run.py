@@ -2,58 +2,22 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
-from typing import Annotated, Any, ClassVar
+from dataclasses import asdict, replace
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import llmkit
 from llmkit.cli import output, replies, stdin
-from llmkit.cli.batch import Batch, Show
-from llmkit.cli.expect import Comparison
+from llmkit.cli.batch import Batch
+from llmkit.cli.expect import Comparison, watching
 from llmkit.cli.job_options import JobOptions
 from llmkit.cli.options import SamplingChoice
 from llmkit.cli.progress import progress_bar
-from llmkit.cli.records import Inputs, RecordFormat
+from llmkit.cli.records import Inputs
 from llmkit.cli.results import Outcome, View
-from llmkit.cli.sources import Exclude, Sources
-
-
-@dataclass(frozen=True)
-class _Input(RecordFormat):
-    HEADING: ClassVar[str] = "Input"
-    files: Annotated[
-        list[str] | None, Option("--file", "-f", metavar="PATH", help="A file or folder of inputs. Repeatable.")
-    ] = None
-    exclude: Exclude = None
-    no_stdin: Annotated[bool, Option("--no-stdin", help="Never read stdin.")] = False
-
-    def with_defaults(self, saved: "llmkit.SavedJob") -> "_Input":
-        form: dict[str, Any] = {saved.input: True} if saved.input and not self.by_line else {}
-        chosen = replace(self, **form)
-        if not (chosen.jsonl or chosen.csv) and saved.input in ("jsonl", "csv"):
-            return chosen  # With --lines, the job's fields do not apply.
-        return replace(chosen, template=saved.template, keep=self.keep or ",".join(saved.keep) or None)
-
-
-@dataclass(frozen=True)
-class _Batch(Batch):
-    HEADING: ClassVar[str] = "Model"
-    embedding_model: Annotated[
-        str | None, Option(metavar="MODEL", help="For --choices: minilm by default, or 'none'.")
-    ] = None
-
-    def engine_arguments(self) -> dict[str, Any]:
-        arguments = super().engine_arguments()
-        if self.embedding_model:
-            arguments["embedding_model"] = None if self.embedding_model == "none" else self.embedding_model
-        return arguments
-
-    def identity(self, job: "llmkit.Job[Any]", show: Show) -> dict[str, str]:
-        return super().identity(job, show) | {"--embedding-model": self.embedding_model or ""}
-
-    def format_1_identity(self, job: "llmkit.Job[Any]") -> str:
-        return super().format_1_identity(job) + (self.embedding_model or "")
+from llmkit.cli.run_options import JobBatch, JobInput
+from llmkit.cli.sources import Sources
 
 
 def run(
@@ -65,9 +29,9 @@ def run(
     expect: Annotated[
         str | None, Option(metavar="FIELD", help="Compare the choices with this field, and report on stderr.")
     ] = None,
-    source: _Input,
+    source: JobInput,
     sampling: SamplingChoice,
-    batch: _Batch,
+    batch: JobBatch,
 ) -> None:
     """Answer a prompt, or apply it to each file, line or record.
 
@@ -85,9 +49,7 @@ def run(
     _notice_file_names(words)
     saved = options.over_saved_job(" ".join(words), sampling.given(), source.template)
     source = source.with_defaults(saved)
-    batch = replace(
-        batch, model=batch.model or saved.model, embedding_model=batch.embedding_model or saved.embedding_model
-    )
+    batch = batch.with_defaults(saved)
     if source.no_stdin and (needs_stdin or (source.by_line and not source.files)):
         raise llmkit.UsageError("--no-stdin rules out -, --lines, --jsonl and --csv, which read stdin; leave one out")
     if expect and not (source.jsonl or source.csv):
@@ -95,6 +57,8 @@ def run(
     job = saved.job(skip_blank=bool(source.by_line or source.files))
     if expect and isinstance(job, llmkit.Run):
         raise llmkit.UsageError("--expect compares labels; give --choices too")
+    if expect and saved.multiple:
+        raise llmkit.UsageError("--expect compares one label a record; leave out --multiple")
 
     if source.files or source.by_line:
         paths = [*(source.files or ()), *(["-"] if needs_stdin else [])]
@@ -106,7 +70,9 @@ def run(
             text, job = saved.instruction, replace(saved, instruction="").job()
         inputs = Sources(text=text, **source.arguments()).inputs()
 
-    if not isinstance(job, llmkit.Run):
+    if isinstance(job, llmkit.ChooseSeveral):
+        _choose_several(job, inputs, batch)
+    elif not isinstance(job, llmkit.Run):
         _choose(job, inputs, batch, compare=bool(expect))
     elif inputs.many or batch.json or batch.output_file or batch.ray or job.chunk or saved.schema is not None:
         _reply_to_each(job, inputs, batch)
@@ -116,22 +82,19 @@ def run(
 
 def _choose(job: "llmkit.Choose", inputs: Inputs, batch: Batch, *, compare: bool) -> None:
     comparison = Comparison(job.choices, (text for text, _ in job.examples)) if compare else None
-    is_resumed = bool(batch.output_file and batch.output_file.is_file() and batch.output_file.stat().st_size)
+    view = View(_choice_fields, lambda chosen: chosen.text or "", columns=["probability"])
+    batch.run(job, inputs, view, watching(batch, comparison, len(job.examples), _choice_text))
 
-    def watched(outcomes: Iterator[Outcome["llmkit.Choice"]]) -> Iterator[Outcome["llmkit.Choice"]]:
-        has_told = False
-        for record, outcome in outcomes:
-            if isinstance(outcome, llmkit.Choice):
-                if outcome.cross_validated_accuracy is not None and not has_told:
-                    has_told, accuracy = True, outcome.cross_validated_accuracy
-                    output.notice(f"learnt from {len(job.examples)} examples; cross-validated accuracy {accuracy:.2f}")
-                if comparison:
-                    comparison.add(record, outcome.text)
-            yield record, outcome
-        if comparison:
-            comparison.report(is_resumed=is_resumed)
 
-    batch.run(job, inputs, View(_choice_fields, lambda chosen: chosen.text or "", columns=["probability"]), watched)
+def _choice_text(chosen: "llmkit.Choice") -> str | None:
+    return chosen.text
+
+
+def _choose_several(job: "llmkit.ChooseSeveral", inputs: Inputs, batch: Batch) -> None:
+    def joined(selection: "llmkit.Selection") -> str:
+        return ", ".join(selection.labels)
+
+    batch.run(job, inputs, View(lambda selection: {"text": joined(selection), **asdict(selection)}, joined))
 
 
 def _choice_fields(chosen: "llmkit.Choice") -> dict[str, Any]:
@@ -182,7 +145,7 @@ def _notice_file_names(words: list[str]) -> None:
         output.notice(f"the prompt names the file {name}, which the model does not see; to read it, use -f {name}")
 
 
-def _piped_text(prompt: str, source: _Input, *, required: bool) -> str:
+def _piped_text(prompt: str, source: JobInput, *, required: bool) -> str:
     optional = bool(prompt.strip()) and not required
     cure = "; --no-stdin skips it" if optional else "; the prompt comes from there"
     text = stdin.whole(cure, source.encoding, source.sheet)

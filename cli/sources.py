@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Annotated, ClassVar
@@ -50,7 +51,8 @@ class Sources(RecordFormat, _Places):
             if len(paths) > 1:
                 raise llmkit.UsageError("--lines, --jsonl and --csv read one stream; join the files with cat")
             records = self.records(stdin.chunks() if paths == ["-"] else paths[0], answer)
-            return Inputs(stdin.ReadAhead(records), True, self, lambda: self._count_records(paths[0]), records.table)
+            count = partial(self._count_records, paths[0])
+            return Inputs(stdin.ReadAhead(records), True, self, count, records.table, heading=records.heading)
         return self._files(paths, tables)
 
     def plain_inputs(self, answer: str | None = None) -> Inputs:

@@ -44,12 +44,16 @@ from .core.inputs.table import Table as Table
 from .core.inputs.vocabulary import read_vocabulary as read_vocabulary
 from .core.jobs.choices.job import Choice as Choice
 from .core.jobs.choices.job import Choose as Choose
+from .core.jobs.choices.several import ChooseSeveral as ChooseSeveral
+from .core.jobs.choices.several import Selection as Selection
 from .core.jobs.cleanup.job import Cleaned as Cleaned
 from .core.jobs.cleanup.job import Cleanup as Cleanup
 from .core.jobs.cleanup.report import Removal as Removal
 from .core.jobs.cleanup.report import Replacement as Replacement
 from .core.jobs.embed import Embed as Embed
 from .core.jobs.few_shot import FewShot as FewShot
+from .core.jobs.filter import Filter as Filter
+from .core.jobs.filter import Verdict as Verdict
 from .core.jobs.instruction import Run as Run
 from .core.jobs.job import Job as Job
 from .core.jobs.job import Steps as Steps

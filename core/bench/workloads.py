@@ -10,6 +10,7 @@ from llmkit.core.constraint import Logits
 from llmkit.core.engine.engine import Engine
 from llmkit.core.jobs.choices.job import Choose
 from llmkit.core.jobs.cleanup.job import Cleanup
+from llmkit.core.jobs.filter import Filter
 from llmkit.core.jobs.instruction import Run
 from llmkit.core.jobs.job import Job
 from llmkit.core.jobs.tags.job import Tags
@@ -128,5 +129,6 @@ WORKLOADS = (
 # These are measured last and apart, so that `overall` and the peak memory still compare with every stored baseline.
 RECORD_WORKLOADS = (
     Workload("choices", "s", _records(Choose("Is this message a complaint?", ["yes", "no"]))),
+    Workload("filter", "s", _records(Filter("is a complaint"))),
     Workload("fields", "s", _records(Run("Extract the order.", schema=_ORDER, quote=True))),
 )

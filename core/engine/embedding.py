@@ -6,15 +6,20 @@ from collections.abc import Sequence
 from llmkit.core.engine.sequence import TokenSequence
 from llmkit.core.engine.ticket import Ticket
 from llmkit.core.errors import CancelledError, InferenceError, ModelError
+from llmkit.core.language.lexicon import has_foreign_script
 from llmkit.core.machine.load import LoadWatch
 from llmkit.core.machine.probe import probe_machine
 from llmkit.core.models.store import StoredModel
 from llmkit.core.native.embedder import WINDOW_TOKENS, Embedder, pooled
+from llmkit.core.notices import log
 from llmkit.core.plan.embedding import plan_embedding
 from llmkit.core.plan.header import read_header
 from llmkit.core.plan.options import EngineOptions
 from llmkit.core.request import Vector
 from llmkit.core.settings import load_settings
+
+# A model for one language has about 30,000 tokens, and one for many has 100,000 or more.
+_LEAST_MULTILINGUAL_VOCABULARY = 60_000
 
 
 class _Window(TokenSequence):
@@ -36,9 +41,18 @@ class EmbeddingQueue:
         self._params = plan_embedding(header, probe_machine(), options, load_settings())
         self._embedder = Embedder(stored.path, self._params, load)
         self._waiting: deque[TokenSequence] = deque()
+        self._name = stored.reference
+        self._warns_of_scripts = self._embedder.tokenizer.size < _LEAST_MULTILINGUAL_VOCABULARY
 
     def prepared(self, text: str | Sequence[int]) -> Ticket[Vector]:
         """Not yet queued."""
+        if self._warns_of_scripts and isinstance(text, str) and not text.isascii() and has_foreign_script(text):
+            self._warns_of_scripts = False
+            log.warning(
+                "%s was not made for the script of %r, so its vectors say little; use minilm-multilingual",
+                self._name,
+                text.strip()[:20],
+            )
         windows = [_Window(tokens) for tokens in self._embedder.windows(text)]
 
         def result() -> Vector:

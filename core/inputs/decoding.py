@@ -15,8 +15,15 @@ BYTE_ORDER_MARK = "\ufeff"
 
 _CHUNK_BYTES = 2**16
 _NOT_ASCII = re.compile(rb"[^\x01-\x7f]")  # A zero byte counts, since UTF-16 has one beside each ASCII letter.
-_LINE_END = re.compile(r"\r\n|\r|\n")
+_LINE_END = re.compile(r"(\r\n|\r|\n)")
 _UNDECODED = re.compile("[\udc80-\udcff]")
+
+
+class Line(str):
+    """A line without its end."""
+
+    source = ""
+    """The same as it stands in its stream."""
 
 
 class UndecodedLineError(InputError):
@@ -127,9 +134,10 @@ class LineDecoder:
         self._codec = "utf-8"
         self._has_byte_order_mark = False
 
-    def __iter__(self) -> Iterator[str | InputError]:
-        for number, line in enumerate(_split_lines(self._texts()), 1):
-            self._has_byte_order_mark |= number == 1 and line.startswith(BYTE_ORDER_MARK)
+    def __iter__(self) -> Iterator[Line | InputError]:
+        for number, (line, end) in enumerate(_split_lines(self._texts()), 1):
+            if number == 1 and line.startswith(BYTE_ORDER_MARK):
+                self._has_byte_order_mark, line = True, line[1:]
             try:
                 require_within_limit(len(line), f"line {number}")
                 if _UNDECODED.search(line):
@@ -137,7 +145,16 @@ class LineDecoder:
             except InputError as error:
                 yield error
             else:
-                yield line.removeprefix(BYTE_ORDER_MARK)  # Files that were joined with cat each bring their own.
+                whole = Line(
+                    line.removeprefix(BYTE_ORDER_MARK)
+                )  # Files that were joined with cat each bring their own.
+                whole.source = line + end
+                yield whole
+
+    def encoded(self, source: str, *, is_start: bool = False) -> bytes:
+        """Text that it gave, as the stream's own bytes. `is_start` adds the stream's byte-order mark, if it has one."""
+        mark = BYTE_ORDER_MARK if is_start and self._has_byte_order_mark else ""
+        return (mark + source).encode("utf-8" if self._codec == "ascii" else self._codec)
 
     @property
     def is_plain_utf8(self) -> bool:
@@ -189,17 +206,18 @@ def _damaged(name: str, codec: str) -> InputError:
     return InputError(f"{name} is damaged {codec.upper()}; save it again, or name its encoding with --encoding")
 
 
-def _split_lines(texts: Iterable[str]) -> Iterator[str]:
+def _split_lines(texts: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Each line and its end. A text's last carriage return waits, since the next may begin with its line feed."""
     parts: list[str] = []
-    size, after_return = 0, False
+    size, held = 0, ""
     for text in filter(None, texts):
-        *ended, rest = _LINE_END.split(text.removeprefix("\n") if after_return else text)
-        after_return = text.endswith("\r")
-        for part in ended:
-            yield "".join([*parts, part])
+        *ended, rest = _LINE_END.split(held + text.removesuffix("\r"))
+        held = "\r" if text.endswith("\r") else ""
+        for part, end in zip(ended[::2], ended[1::2], strict=True):
+            yield "".join([*parts, part]), end
             parts, size = [], 0
         if size <= MAX_INPUT_BYTES:  # Beyond that it will be refused, so the rest need not be held.
             parts.append(rest)
             size += len(rest)
-    if size:
-        yield "".join(parts)
+    if size or held:
+        yield "".join(parts), held

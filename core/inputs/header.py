@@ -19,6 +19,8 @@ _AMOUNT = re.compile(r"[-+(]?[$€£]?\d[\d,' ]*(?:\.\d{3})*[.,]\d\d[-)]?(?: ?[$
 class Header(NamedTuple):
     names: list[str]
     separator: str
+    source: str = ""
+    """Its line as it stands in the table. Empty if the table has none."""
 
 
 def find_header(rows: Rows, wanted: Sequence[str]) -> Header | None:
@@ -63,8 +65,7 @@ def _header_at(row: Row, rows: Rows, separator: str, wanted: Sequence[str], *, i
     if _is_data(row, rows, separator):
         number = list(map(loosely, row.cells)).index(loosely(wanted[0])) + 1
         raise InputError(f"the table has no header; name its columns by number, as in --template '{{{number}}}'")
-    rows.skip(row.line_count)
-    return Header(row.cells, separator)
+    return Header(row.cells, separator, rows.skip(row.line_count))
 
 
 def _numbers_its_columns(row: Row, wanted: Sequence[str]) -> bool:

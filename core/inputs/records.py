@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from os import PathLike
 from typing import Any, Literal, NamedTuple, NoReturn, TypeAlias, get_args
@@ -43,6 +43,8 @@ class Record:
     """The value of the field that holds a known answer."""
     document: Document | None = field(default=None, kw_only=True, repr=False, compare=False)
     """The same text with its pages, which a job is given in its place."""
+    source: bytes = field(default=b"", kw_only=True, repr=False, compare=False)
+    """A line or a row byte for byte, with its end."""
 
 
 class UpstreamError(InputError):
@@ -84,9 +86,15 @@ class Records:
         self._reported: set[str] = set()
         self.table = Table() if form == "csv" else None
         """For writing the rows back."""
+        self._decoder: LineDecoder | None = None
+
+    def heading(self) -> bytes:
+        """What must come before the `source` of any records: the input's byte-order mark, and a table's header."""
+        header = self.table.header_source if self.table else ""
+        return self._decoder.encoded(header, is_start=True) if self._decoder else b""
 
     def __iter__(self) -> Iterator[Record]:
-        lines = self._lines()
+        lines = self._decoder = self._lines()
         if self.table:
             yield from self._rows(self.table, lines)
             return
@@ -94,7 +102,8 @@ class Records:
             if not isinstance(line, str):
                 yield Record(number, line)
             elif line.strip():
-                yield self._parse(number, line) if self._form == "jsonl" else Record(number, line)
+                record = self._parse(number, line) if self._form == "jsonl" else Record(number, str(line))
+                yield replace(record, source=lines.encoded(line.source))
 
     def _lines(self) -> LineDecoder:
         source, name, encoding = self._source, self._name, self._encoding
@@ -121,7 +130,7 @@ class Records:
         return document.text if document else None
 
     def _rows(self, table: Table, lines: LineDecoder) -> Iterator[Record]:
-        for number, cells, error in table.read(lines, self._wanted):
+        for number, cells, source, error in table.read(lines, self._wanted):
             values = table.values(cells, [*self._wanted, *self._keep])
             row_id = cells[at] if (at := table.column("id")) is not None and at < len(cells) else None
             kept = self._kept(values, "the table has no column")
@@ -130,7 +139,8 @@ class Records:
                 raise InputError(
                     f"the table has no column '{self._answer}'; rename one of {', '.join(table.header)[:200]}"
                 )
-            yield Record(row_id or number, error or self._text(values, number), kept, cells, answer=answer)
+            text = error or self._text(values, number)
+            yield Record(row_id or number, text, kept, cells, answer=answer, source=lines.encoded(source))
 
     def _parse(self, number: int, line: str) -> Record:
         try:

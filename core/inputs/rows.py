@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from llmkit.core.errors import InputError
-from llmkit.core.inputs.decoding import MAX_INPUT_BYTES, UndecodedLineError
+from llmkit.core.inputs.decoding import MAX_INPUT_BYTES, Line, UndecodedLineError
 
 
 class Row(NamedTuple):
@@ -19,9 +19,9 @@ class Row(NamedTuple):
 
 
 class Rows:
-    def __init__(self, lines: Iterable[str | InputError]) -> None:
+    def __init__(self, lines: Iterable[Line | InputError]) -> None:
         self._lines = iter(lines)
-        self._ahead: deque[str | InputError] = deque()
+        self._ahead: deque[Line | InputError] = deque()
         csv.field_size_limit(MAX_INPUT_BYTES)
 
     def peek(self, separator: str, width: int = 0, *, after_lines: int = 0) -> Row | None:
@@ -53,9 +53,10 @@ class Rows:
             line_count += row.line_count
             yield row
 
-    def skip(self, line_count: int) -> None:
-        for _ in range(line_count):
-            self._ahead.popleft()
+    def skip(self, line_count: int) -> str:
+        """Return those lines as they stand in the stream."""
+        lines = [self._ahead.popleft() for _ in range(line_count)]
+        return "".join(line.source for line in lines if isinstance(line, Line))
 
     def _texts(self, taken: list[str], after_lines: int) -> Iterator[str]:
         size = 0
@@ -64,7 +65,7 @@ class Rows:
                 if (coming := next(self._lines, None)) is None:
                     return
                 self._ahead.append(coming)
-            line = self._ahead[after_lines + len(taken)]
+            line: str | InputError = self._ahead[after_lines + len(taken)]
             if isinstance(line, InputError):
                 line = line.text if isinstance(line, UndecodedLineError) else ""
             taken.append(line)

@@ -27,6 +27,8 @@ class Table:
     def __init__(self, header: Sequence[str] = ()) -> None:
         self.header = list(header)
         self.separator = ","
+        self.header_source = ""
+        """The header's line as it stands in the table."""
         self._decimal_mark = "."
         self._lines: LineDecoder | None = None
 
@@ -60,19 +62,22 @@ class Table:
                 values[name] = "\n".join(dict.fromkeys(padded[at] for at in columns if padded[at]))
         return values
 
-    def read(self, lines: LineDecoder, wanted: Sequence[str]) -> Iterator[tuple[int, list[str], InputError | None]]:
-        """Each row's number after the header, its cells, and what is wrong with it. The header names `wanted`."""
+    def read(
+        self, lines: LineDecoder, wanted: Sequence[str]
+    ) -> Iterator[tuple[int, list[str], str, InputError | None]]:
+        """Each row's number after the header, its cells, its lines as they stand, and what is wrong with it. The header
+        names `wanted`."""
         self._lines, rows = lines, Rows(lines)
         if not (header := find_header(rows, wanted)):
             return
-        self.header, self.separator = header
+        self.header, self.separator, self.header_source = header
         self._decimal_mark = "," if _has_decimal_commas(rows, self.separator) else "."
         number = 0
         while row := rows.peek(self.separator, len(self.header)):
-            rows.skip(row.line_count)
+            source = rows.skip(row.line_count)
             number += 1
             if (error := self._fault(row, number)) or any(map(str.strip, row.cells)):
-                yield number, row.cells, error
+                yield number, row.cells, source, error
 
     def _fault(self, row: Row, number: int) -> InputError | None:
         if row.error:

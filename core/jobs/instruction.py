@@ -18,6 +18,7 @@ from llmkit.core.request import Completion, Message, Request, RequestOptions, jo
 
 if TYPE_CHECKING:
     from llmkit.core.jobs.fields.extraction import Extraction
+    from llmkit.core.jobs.fields.label_lists import LabelLists
 
 _PIECE_TOKENS = 1024
 
@@ -56,7 +57,7 @@ class Run(Job[Completion]):
 
     def __getstate__(self) -> dict[str, Any]:
         """A cluster's nodes compile the schema for themselves."""
-        return {name: value for name, value in vars(self).items() if name != "_extraction"}
+        return {name: value for name, value in vars(self).items() if name not in ("_extraction", "_label_lists")}
 
     def arguments(self) -> dict[str, Any]:
         own = {"instruction": self.instruction, "chunk": self.chunk, "quote": self.quote, "examples": self.examples}
@@ -104,6 +105,14 @@ class Run(Job[Completion]):
         return list(filter(str.strip, cut(text))) or [""]
 
     def _reply(self, engine: Engine, document: Document, part: Window) -> Steps[Completion]:
+        reply = yield from self._written(engine, document, part)
+        # Examples and a thought say more about what is meant than a label by itself does.
+        is_guided = self.examples or self.options.get("think") or self.options.get("raw")
+        if self._schema is None or is_guided or not part.text.strip():
+            return reply
+        return (yield from self._label_lists.judged(engine, part.text.strip(), reply))
+
+    def _written(self, engine: Engine, document: Document, part: Window) -> Steps[Completion]:
         notes = []
         if self._extracts(engine, part.text):
             try:
@@ -131,6 +140,12 @@ class Run(Job[Completion]):
         from llmkit.core.jobs.fields.extraction import Extraction  # Its libraries would slow the start of a plain run.
 
         return Extraction(self.instruction, self.examples, self.options, quote=self.quote, date_order=self.date_order)
+
+    @cached_property
+    def _label_lists(self) -> "LabelLists":
+        from llmkit.core.jobs.fields.label_lists import LabelLists
+
+        return LabelLists(self.instruction, unwrapped(self._schema))
 
     def _as_chat(self, text: str) -> Request:
         """The examples are earlier turns, and the first turn begins with the instruction."""

@@ -22,6 +22,8 @@ from llmkit.core.sampling import Sampling
 
 if TYPE_CHECKING:
     from llmkit.core.jobs.choices.job import Choose
+    from llmkit.core.jobs.choices.several import ChooseSeveral
+    from llmkit.core.jobs.filter import Filter
 
 FORMAT = 1
 _TEXT, _SWITCH = ((str,), "text in quotes"), ((bool,), "true or false")
@@ -36,7 +38,7 @@ _SAMPLING_KEYS = {
 _KEYS: Mapping[str, tuple[tuple[type, ...], str]] = {
     **dict.fromkeys(["instruction", "system", "grammar", "model", "embedding_model", "input", "template"], _TEXT),
     "date_order": _TEXT,
-    **dict.fromkeys(["quote", "raw", "think", "chunk"], _SWITCH),
+    **dict.fromkeys(["quote", "multiple", "raw", "think", "chunk"], _SWITCH),
     "choices": ((list, dict, str), "a list, a table of descriptions, or a file's name"),
     "schema": ((dict, str), "a table, JSON in quotes, or a file's name"),
     "examples": ((list, str), "a file's name, or [[examples]] tables"),
@@ -53,6 +55,7 @@ class SavedJob:
     instruction: str = ""
     system: str | None = None
     choices: Sequence[str] | Mapping[str, str] | Path | None = None
+    multiple: bool = False
     schema: Schema | str | Path | None = None
     """Text is the schema as JSON."""
     grammar: Path | None = None
@@ -94,12 +97,14 @@ class SavedJob:
         sampling = {key: values.pop(key) for key in _SAMPLING_KEYS if key in values}
         return cls(**values, sampling=sampling)
 
-    def job(self, *, skip_blank: bool = False) -> "Run | Choose":
+    def job(self, *, skip_blank: bool = False) -> "Run | Choose | ChooseSeveral":
         """Examples with labels and no replies make a `Choose` among their labels."""
         if [self.grammar, self.schema, self.choices].count(None) < 2:
             raise UsageError("--grammar, --schema and --choices are three ways to shape the reply; choose one")
         if self.quote and self.schema is None:
             raise UsageError("--quote holds a schema's values to the text; give a --schema too")
+        if self.multiple:
+            return self._choose_several()
         if self.schema is not None:
             return self._run(self._examples("data"))
         if self.choices is not None:
@@ -111,6 +116,33 @@ class SavedJob:
         except UsageError:  # If they are no good as labels either, that is the likelier mistake to report.
             return self._choose(self._examples("label"), skip_blank)
         return self._run(replies)
+
+    def filter(self) -> "Filter":
+        """Its instruction is the condition."""
+        from llmkit.core.jobs.filter import Filter
+
+        if self.schema is not None or self.grammar or self.multiple:
+            raise UsageError("the job has a schema, a grammar or several labels, and is no condition; give it to run")
+        return Filter(self.instruction, examples=self._examples("label"), min_probability=self._threshold)
+
+    @property
+    def _threshold(self) -> float:
+        return 0.5 if self.min_probability is None else self.min_probability
+
+    def _choose_several(self) -> "ChooseSeveral":
+        from llmkit.core.jobs.choices.several import ChooseSeveral
+
+        if self.schema is not None or self.grammar or (self.choices is None and not self.examples):
+            raise UsageError("--multiple gives several labels; give --choices too")
+        if self.raw or self.think or self.chunk:
+            raise UsageError("--multiple judges each choice at once; leave out --raw, --think and --chunk")
+        return ChooseSeveral(
+            self.instruction,
+            read_choices(self.choices) if isinstance(self.choices, Path) else self.choices,
+            system=self.system,
+            examples=self._examples("label"),
+            min_probability=self._threshold,
+        )
 
     def _run(self, examples: list[tuple[str, Any]]) -> Run:
         if self.min_probability is not None:

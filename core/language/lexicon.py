@@ -57,12 +57,16 @@ def detect(keys: Iterable[str], default: Language | None = None) -> Language:
 def is_foreign(text: str) -> bool:
     """Whether it is plainly not English. One word does not show that, since "Fly via Los Angeles" has one."""
     words = re.findall(r"[^\W\d_]+", text[:_TELLING_CHARACTERS].lower())
-    letters = "".join(words)
-    # Chinese and Japanese have no spaces, so a few English terms among them would win a count of words.
-    if sum(letter > _LAST_LATIN_LETTER for letter in letters) > _FOREIGN_SHARE_OF_LETTERS * len(letters):
+    if has_foreign_script(text):
         return True
     own, english = (sum(word in each.signs.words for word in words) for each in (detect(words), fallback()))
     return own >= english + _FOREIGN_LEAD_WORDS
+
+
+def has_foreign_script(text: str) -> bool:
+    """It counts letters and not words, since Chinese and Japanese have no spaces."""
+    letters = [letter for letter in text[:_TELLING_CHARACTERS] if letter.isalpha()]
+    return sum(letter > _LAST_LATIN_LETTER for letter in letters) > _FOREIGN_SHARE_OF_LETTERS * len(letters)
 
 
 def are_foreign(texts: Sequence[str]) -> bool:

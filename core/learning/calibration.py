@@ -14,6 +14,11 @@ def log_softmax(scores: Vector) -> Vector:
     return logprobs
 
 
+def sigmoid(log_odds: Vector) -> Vector:
+    chances: Vector = np.exp(-np.logaddexp(0, -log_odds))
+    return chances
+
+
 def fit_weights(scores: Vector, labels: Vector, usual: Vector, spread: Vector) -> Vector:
     """The weights under which `softmax(scores @ weights)` best predicts `labels`, by Newton's method.
 

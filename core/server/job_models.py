@@ -13,6 +13,7 @@ import orjson
 from llmkit.core.engine.engine import Engine
 from llmkit.core.errors import LlmkitError
 from llmkit.core.jobs.choices.job import Choice
+from llmkit.core.jobs.choices.several import Selection
 from llmkit.core.jobs.cleanup.job import Cleaned, Cleanup
 from llmkit.core.jobs.job import Job
 from llmkit.core.jobs.saved import SavedJob, saved_job_files
@@ -143,6 +144,8 @@ def _text_and_fields(result: Any) -> tuple[str, object]:
         case Choice():
             chances = {"probability": result.probability, "probabilities": result.probabilities}
             return result.text or "", {"text": result.text, **chances}
+        case Selection():
+            return ", ".join(result.labels), asdict(result)
         case Completion():
             return result.text, {"text": result.text} if result.data is None else result.data
     return "\n".join(map(_checkbox, result)), {"tasks": list(map(asdict, result))}

@@ -1,13 +1,14 @@
 """The language model's evidence for each choice: how likely it is as the answer, less the model's lean towards it."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from itertools import islice
 
 import numpy as np
 
 from llmkit.core.engine.engine import Engine
 from llmkit.core.jobs.choices.question import FEW_CHOICES, Prompting, Question, words
 from llmkit.core.jobs.job import Steps
+from llmkit.core.jobs.judging.evidence import Evidence
 from llmkit.core.language.spelling import capitalised
 from llmkit.core.learning.calibration import log_softmax
 from llmkit.core.learning.memory import Arrays, digest, remembered
@@ -18,12 +19,7 @@ _LEAN_SHARE, _LEAN_SHARE_AMONG_MANY = 0.6, 0.2
 # After their first tokens, so many choices are scored to their end, if they are within this much of the best.
 _FINALISTS, _FINALIST_MARGIN = 5, 4.0
 _LEAST_LEAD = 1e-6
-
-
-class Evidence(NamedTuple):
-    scores: Vector
-    prompt_tokens: int = 0
-    cached_tokens: int = 0
+_Tokens = tuple[int, ...]
 
 
 class Asker:
@@ -33,7 +29,8 @@ class Asker:
         def encode(text: str) -> tuple[int, ...]:
             return tuple(engine.tokenizer.encode(text, continuing=True))
 
-        self._tokens = _spelled(question.answers, encode)
+        line_ends = {encode("\n")[0], encode("\n\n")[0], *engine.tokenizer.end_tokens}
+        self._spellings = _spelled(question.answers, encode, sorted(line_ends))
         # Models often begin an answer with a capital, or without the one that it was given.
         firsts = [
             {encode(f" {form}")[0] for form in (answer, capitalised(answer), answer.lower())}
@@ -48,7 +45,7 @@ class Asker:
             shares = np.exp(log_softmax(np.array([self._first_logprobs(scores) for scores in results])))
             return {"lean": np.log(shares.mean(axis=0))}
 
-        key = digest("lean", engine.locate().fingerprint, engine.setup.chat_template, requests, self._tokens)
+        key = digest("lean", engine.locate().fingerprint, engine.setup.chat_template, requests, self._spellings)
         share = _LEAN_SHARE if len(question.labels) <= FEW_CHOICES else _LEAN_SHARE_AMONG_MANY
         self._lean = share * remembered(key, measure_lean, use_disk=engine.setup.cache)["lean"]
 
@@ -71,9 +68,12 @@ class Asker:
         if count == 1:
             return rests
         while count > scored:
-            if longer := [index for index in ranking[scored:count] if len(self._tokens[index]) > 1]:
-                (wholes,) = yield [self.prompting.request(text, [self._tokens[index] for index in longer])]
-                rests[longer] = [sum(score.token_logprobs[1:]) for score in wholes]
+            if longer := [index for index in ranking[scored:count] if len(self._spellings[index][0]) > 1]:
+                spellings = [tokens for index in longer for tokens in self._spellings[index]]
+                (wholes,) = yield [self.prompting.request(text, spellings)]
+                logprobs = (sum(score.token_logprobs[1:]) for score in wholes)
+                for index in longer:
+                    rests[index] = np.logaddexp.reduce(list(islice(logprobs, len(self._spellings[index]))))
             scored, best = count, (bounds + rests)[ranking[:count]].max()
             if is_exhaustive:
                 count = min(4 * scored, int((bounds > best).sum()))
@@ -86,8 +86,9 @@ class Asker:
         return logprobs
 
 
-def _spelled(answers: Sequence[str], encode: Callable[[str], tuple[int, ...]]) -> list[tuple[int, ...]]:
-    """An answer that begins another, as "web" begins "web design", counts only with the end of its line."""
+def _spelled(answers: Sequence[str], encode: Callable[[str], _Tokens], line_ends: Sequence[int]) -> list[list[_Tokens]]:
+    """An answer that begins another, as "web" begins "web design", counts only with the end of its line. Vocabularies
+    differ in the token for that."""
     spellings = [encode(f" {answer}") for answer in answers]
     beginnings = {tokens[:length] for tokens in spellings for length in range(1, len(tokens))}
-    return [tokens + encode("\n") if tokens in beginnings else tokens for tokens in spellings]
+    return [[(*tokens, end) for end in line_ends] if tokens in beginnings else [tokens] for tokens in spellings]

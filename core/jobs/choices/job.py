@@ -10,11 +10,11 @@ from llmkit import prompts
 from llmkit.core.engine.engine import Engine
 from llmkit.core.errors import UsageError
 from llmkit.core.inputs.document import Document
-from llmkit.core.jobs.choices.asking import Evidence
-from llmkit.core.jobs.choices.judge import Judge
+from llmkit.core.jobs.choices.chooser import Chooser
 from llmkit.core.jobs.choices.question import Question
 from llmkit.core.jobs.instruction import Run
 from llmkit.core.jobs.job import Job, Steps, gather
+from llmkit.core.jobs.judging.evidence import Evidence
 from llmkit.core.jobs.labels import Labels, normalised
 from llmkit.core.language import lexicon
 from llmkit.core.language.spelling import capitalised
@@ -72,7 +72,7 @@ class Choose(Job[Choice]):
         if raw and self.examples:
             raise UsageError("--raw scores the choices after the bare text, with no examples; leave out one of them")
         self._min_probability, self._skip_blank = min_probability, skip_blank
-        self._question = Question.of(instruction, self.choices, self._descriptions, system)
+        self.question = Question.of(instruction, self.choices, self._descriptions, system)
         self._system, self._raw = system, raw
         hint = self._hint(self.choices)
         room = Sampling(max_tokens=len(hint.encode()) + max(len(choice.encode()) for choice in self.choices))
@@ -94,14 +94,14 @@ class Choose(Job[Choice]):
         text, accuracy = document.text.strip(), None
         if not text and (self._skip_blank or self.examples):
             return Choice(None, 1 / len(self.choices), dict.fromkeys(self.choices, 1 / len(self.choices)), 0, 0)
-        is_question_itself = not (self._question.instruction or self._question.has_meaningful_labels or self.examples)
+        is_question_itself = not (self.question.instruction or self.question.has_meaningful_labels or self.examples)
         if self._raw or not text or is_question_itself:
             evidence = yield from self._as_reply(engine, document.text)
         else:
-            judge = self._judge(engine, is_foreign=self._has_foreign_examples or lexicon.is_foreign(text))
-            evidence, accuracy = (yield from judge.logits(text)), judge.lesson.accuracy if judge.lesson else None
+            chooser = self._chooser(engine, is_foreign=self._has_foreign_examples or lexicon.is_foreign(text))
+            evidence, accuracy = (yield from chooser.logits(text)), chooser.lesson.accuracy if chooser.lesson else None
         shares = dict(
-            zip(self._question.labels, np.exp(log_softmax(evidence.scores.astype(float))).tolist(), strict=True)
+            zip(self.question.labels, np.exp(log_softmax(evidence.scores.astype(float))).tolist(), strict=True)
         )
         best = max(shares, key=lambda label: shares[label])
         return Choice(
@@ -113,10 +113,10 @@ class Choose(Job[Choice]):
             accuracy,
         )
 
-    def _judge(self, engine: Engine, *, is_foreign: bool) -> Judge:
+    def _chooser(self, engine: Engine, *, is_foreign: bool) -> Chooser:
         return engine.once(
             f"{self._key} {is_foreign}",
-            lambda: Judge(engine, self._question, self.examples, chunk=self._run.chunk, is_foreign=is_foreign),
+            lambda: Chooser(engine, self.question, self.examples, chunk=self._run.chunk, is_foreign=is_foreign),
         )
 
     @cached_property
@@ -133,7 +133,7 @@ class Choose(Job[Choice]):
     def _as_reply(self, engine: Engine, text: str) -> Steps[Evidence]:
         """For a prompt that is whole as it stands: how likely each choice is as the start of the reply."""
         pieces = self._run.pieces(engine, text) if self._run.chunk else [text]
-        labels = Labels(engine.tokenizer, self._question.labels, self._spellings)
+        labels = Labels(engine.tokenizer, self.question.labels, self._spellings)
         parts = yield from gather(self._score_reply(piece, labels) for piece in pieces)
         sizes = [part.prompt_tokens for part in parts]
         mean = np.average([np.exp(part.scores) for part in parts], axis=0, weights=sizes)
@@ -146,7 +146,7 @@ class Choose(Job[Choice]):
         return forms
 
     def _score_reply(self, text: str, labels: Labels) -> Steps[Evidence]:
-        prompt = self._run.prompt(text) + self._hint(self._question.labels)
+        prompt = self._run.prompt(text) + self._hint(self.question.labels)
         (scores,) = yield [ScoreRequest(prompt, labels.continuations, system=self._system, raw=self._raw)]
         shares = normalised(labels.probabilities(scores))
         return Evidence(np.log(list(shares.values())), scores[0].prompt_tokens, scores[0].cached_tokens)

@@ -8,14 +8,14 @@ from functools import cache, cached_property
 from typing import Any
 
 from llmkit import prompts
+from llmkit.core.jobs.judging.condition import reminder
 from llmkit.core.language.spelling import capitalised
 from llmkit.core.request import ScoreRequest
 
 FEW_CHOICES = 12
 _SELF_EXAMPLES = 4
-_LONGEST_LIST, _LONGEST_REMINDER, _LONGEST_EXAMPLE = 4000, 200, 300  # In characters.
+_LONGEST_LIST, _LONGEST_EXAMPLE = 4000, 300  # In characters.
 _WORD_BREAK = re.compile(r"_+|(?<=[a-z]{2})(?=[A-Z][a-z]{2})")
-_SENTENCE_BREAK = re.compile(r"(?<=[.?!])\s+|\n+")
 
 
 @cache
@@ -55,6 +55,17 @@ class Question:
     def has_descriptions(self) -> bool:
         return all(self.descriptions)
 
+    @property
+    def is_yes_or_no(self) -> bool:
+        is_pair = [label.casefold() for label in self.labels] in (["no", "yes"], ["false", "true"])
+        return is_pair and bool(self.instruction) and not any(self.descriptions)
+
+    @property
+    def suits_the_judge(self) -> bool:
+        """Each choice is computed for each text, so they must be few, and say what they mean without a description."""
+        is_short = len(self.labels) <= FEW_CHOICES and not any(self.descriptions)
+        return self.is_yes_or_no or (is_short and self.has_meaningful_labels)
+
     @cached_property
     def has_meaningful_labels(self) -> bool:
         """False for `yes,no`, and for numbers and letters, which mean only what the instruction says."""
@@ -83,7 +94,7 @@ class Prompting:
             shown = question.answers[step // 2 :: step][:_SELF_EXAMPLES] if question.has_meaningful_labels else []
             before = "".join(f"Text: {capitalised(answer)}?{after} {answer}\n\n" for answer in shown)
         else:
-            task, after = words()["task"], f"\n{_reminder(instruction)}Answer:"
+            task, after = words()["task"], f"\n{reminder(instruction)}\nAnswer:"
             before = "".join(
                 f"Question: {asked}\nChoices: {listed}\nText: {text}\n{asked}\nAnswer: {answer}\n\n"
                 for asked, listed, text, answer in words()["examples"]
@@ -104,10 +115,3 @@ def _listed(question: Question) -> str:
     if any(question.descriptions) or any("," in answer for answer in question.answers):
         lists.insert(0, "".join(f"\n- {meaning}" for meaning in question.meanings))
     return next((text for text in lists if len(text) <= _LONGEST_LIST), "")
-
-
-def _reminder(instruction: str) -> str:
-    """A small model reads the question only if it also follows the text. Of a long one, the sentence that asks does."""
-    sentences = _SENTENCE_BREAK.split(instruction)
-    candidates = [instruction, *(each for each in reversed(sentences) if each.endswith("?")), sentences[0]]
-    return next((f"{each}\n" for each in candidates if len(each) <= _LONGEST_REMINDER), "")

@@ -8,6 +8,7 @@ import numpy as np
 
 from llmkit.core.engine.engine import Engine
 from llmkit.core.jobs.choices.asking import Asker
+from llmkit.core.jobs.choices.judged import JudgedChoices
 from llmkit.core.jobs.choices.question import Question
 from llmkit.core.jobs.job import gather, run_steps
 from llmkit.core.learning.calibration import fit_weights, log_softmax
@@ -49,7 +50,7 @@ def learn(
     engine: Engine,
     question: Question,
     examples: Sequence[tuple[str, str]],
-    asker: Callable[[], Asker],
+    asker: Callable[[], Asker | JudgedChoices],
     *,
     multilingual: bool,
 ) -> Lesson:
@@ -69,7 +70,9 @@ def learn(
 
     rows = np.random.default_rng(0).permutation(unsure)[:_TRIAL_EXAMPLES]
     trial = remembered(
-        digest("trial", key, engine.locate().fingerprint, engine.setup.chat_template, question),
+        digest(
+            "trial", question.suits_the_judge, key, engine.locate().fingerprint, engine.setup.chat_template, question
+        ),
         lambda: _ask(engine, asker(), [texts[row] for row in rows], logits[rows]),
         use_disk=engine.setup.cache,
     )
@@ -105,6 +108,6 @@ def _fit(engine: Engine, question: Question, texts: list[str], labels: Vector, m
     }
 
 
-def _ask(engine: Engine, asker: Asker, texts: list[str], logits: Vector) -> Arrays:
+def _ask(engine: Engine, asker: Asker | JudgedChoices, texts: list[str], logits: Vector) -> Arrays:
     steps = (asker.evidence(text[:_TRIAL_CHARACTERS], known) for text, known in zip(texts, logits, strict=True))
     return {"evidence": np.array([each.scores for each in run_steps(engine, gather(steps))]).reshape(logits.shape)}

@@ -7,12 +7,14 @@ from itertools import zip_longest
 import numpy as np
 
 from llmkit.core.engine.engine import Engine
-from llmkit.core.jobs.choices.asking import Asker, Evidence
+from llmkit.core.jobs.choices.asking import Asker
+from llmkit.core.jobs.choices.judged import JudgedChoices
 from llmkit.core.jobs.choices.question import FEW_CHOICES, Prompting, Question
 from llmkit.core.jobs.choices.similarity import Similarity
 from llmkit.core.jobs.choices.teaching import Lesson, is_unsure, learn
 from llmkit.core.jobs.few_shot import cutter
 from llmkit.core.jobs.job import Steps, gather
+from llmkit.core.jobs.judging.evidence import Evidence
 from llmkit.core.learning.calibration import log_softmax
 from llmkit.core.request import EmbedRequest, Vector
 
@@ -22,7 +24,7 @@ _SHOWN_EXAMPLES = 16
 _TEMPERATURE = 1.5
 
 
-class Judge:
+class Chooser:
     """What one engine has prepared for one question. The language model is loaded only if a text needs it."""
 
     def __init__(
@@ -52,6 +54,8 @@ class Judge:
             asked = yield from self._ask(text, known)
             return asked._replace(scores=self.lesson.mix @ [known, asked.scores])
         known = np.zeros(len(self._question.labels))
+        if self._question.is_yes_or_no and not self._shown:
+            return (yield from self._ask(text, known))
         if self._similarity:
             (vector,) = yield [EmbedRequest(text, self._multilingual)]
             known = self._similarity.evidence(vector)
@@ -62,12 +66,14 @@ class Judge:
         return asked._replace(scores=(known + asked.scores) / _TEMPERATURE)
 
     @cached_property
-    def _asker(self) -> Asker:
+    def _asker(self) -> Asker | JudgedChoices:
+        if self._question.suits_the_judge and not self._shown:
+            return JudgedChoices(self._engine, self._question)
         return Asker(self._engine, self._question, Prompting.of(self._question, self._shown))
 
     def _ask(self, text: str, known: Vector) -> Steps[Evidence]:
-        """With `chunk`, the pieces' probabilities are averaged by their length."""
-        if not self._chunk:
+        """With `chunk`, the pieces' probabilities are averaged by their length. The judge cuts a text by itself."""
+        if not self._chunk or isinstance(self._asker, JudgedChoices):
             return (yield from self._asker.evidence(text, known))
         longest = max(len(answer.encode()) for answer in self._question.answers)
         cut = cutter(self._engine, self._asker.prompting.request("", []), most=_PIECE_TOKENS, reply=longest)
