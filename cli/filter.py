@@ -113,7 +113,7 @@ def _inputs(source: JobInput, paths: list[str], expect: str | None) -> Inputs:
     if expect and not (source.jsonl or source.csv):
         raise llmkit.UsageError("--expect names a field of records; add --jsonl or --csv")
     inputs = Sources(paths=paths, exclude=source.exclude, **source.arguments()).plain_inputs(expect)
-    if not inputs.many:
+    if not inputs.many and os.path.isfile(paths[0]):
         output.notice(f"{paths[0]} is judged as a whole; for its lines or rows, add --lines, --jsonl or --csv")
     return inputs if inputs.form.by_line else replace(inputs, table=None)
 

@@ -18,9 +18,7 @@ class RecordFormat:
     HEADING: ClassVar[str] = "Input"
     lines: Annotated[bool, Option("--lines", help="Each non-empty line is an input.")] = False
     jsonl: Annotated[bool, Option("--jsonl", help='Each line is a JSON object, whose "text" is an input.')] = False
-    csv: Annotated[bool, Option("--csv", help="Each row of a table is an input, and gets the result as a column.")] = (
-        False
-    )
+    csv: Annotated[bool, Option("--csv", help="Each row of a table is an input, and a table is printed.")] = False
     template: Annotated[
         str | None,
         Option(metavar="TEXT", help="With --jsonl or --csv, the input: '{subject}: {body:.300}'."),

@@ -48,8 +48,9 @@ class Sources(RecordFormat, _Places):
                 )
             return self._files(paths, tables).as_table_of_files()
         if self.by_line:
-            if len(paths) > 1:
-                raise llmkit.UsageError("--lines, --jsonl and --csv read one stream; join the files with cat")
+            if len(paths) > 1 or os.path.isdir(paths[0]):
+                cure = "run it once for each table" if self.csv else "join the files with cat"
+                raise llmkit.UsageError(f"--lines, --jsonl and --csv read one stream; {cure}")
             records = self.records(stdin.chunks() if paths == ["-"] else paths[0], answer)
             count = partial(self._count_records, paths[0])
             return Inputs(stdin.ReadAhead(records), True, self, count, records.table, heading=records.heading)

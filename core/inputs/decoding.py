@@ -135,7 +135,9 @@ class LineDecoder:
         self._has_byte_order_mark = False
 
     def __iter__(self) -> Iterator[Line | InputError]:
+        line_end = "\n"
         for number, (line, end) in enumerate(_split_lines(self._texts()), 1):
+            line_end = end or line_end  # A last line gets one, as in grep, so that nothing can be joined to it.
             if number == 1 and line.startswith(BYTE_ORDER_MARK):
                 self._has_byte_order_mark, line = True, line[1:]
             try:
@@ -145,10 +147,9 @@ class LineDecoder:
             except InputError as error:
                 yield error
             else:
-                whole = Line(
-                    line.removeprefix(BYTE_ORDER_MARK)
-                )  # Files that were joined with cat each bring their own.
-                whole.source = line + end
+                # Files that were joined with cat each bring their own mark.
+                whole = Line(line.removeprefix(BYTE_ORDER_MARK))
+                whole.source = line + line_end
                 yield whole
 
     def encoded(self, source: str, *, is_start: bool = False) -> bytes:

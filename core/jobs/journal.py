@@ -59,7 +59,9 @@ class ResumableOutput:
             if not os.fstat(self._results.fileno()).st_size:
                 write_atomically(self._journal_path, json.dumps(header).encode() + b"\n")
             if not self._journal_path.exists():
-                raise self._refusal(f"it has no {self._journal_path.name} beside it")
+                # It may be anything, even the input, so the advice is not to delete it.
+                cause = f"it has no {self._journal_path.name} beside it"
+                raise UsageError(f"cannot resume {self.path}: {cause}; choose another file")
             self._earlier = opened.enter_context(self._journal_path.open("rb"))
             self._journal = opened.enter_context(self._journal_path.open("ab", buffering=0))
             self._check(identity, newer, format_1 or {})

@@ -65,7 +65,7 @@ def test_a_record_that_fails_is_reported_and_is_no_no():
 
 def test_an_output_file_resumes(tiny_model, monkeypatch):
     monkeypatch.setenv("LLMKIT_MODEL", str(tiny_model))
-    llmkit(*TAUGHT, "--output", "kept.txt", stdin="Grill fish\nBoard the plane\n")
+    llmkit(*TAUGHT, "--output", "kept.txt", stdin="Grill fish")
     assert llmkit(*TAUGHT, "--output", "kept.txt", stdin=LINES).code == 0
     assert Path("kept.txt").read_text() == "Grill fish\nBake a cake\n"
 
