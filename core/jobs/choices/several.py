@@ -24,8 +24,6 @@ class Selection:
 
 
 class ChooseSeveral(Job[Selection]):
-    uses_embedding_model = True
-
     def __init__(
         self,
         instruction: str,
@@ -47,6 +45,7 @@ class ChooseSeveral(Job[Selection]):
             self.examples[text].append(label)
         self._question: Question = checked.question
         self._system = system
+        self.uses_embedding_model = bool(self.examples)
 
     def arguments(self) -> dict[str, object]:
         own = {"instruction": self.instruction, "choices": self._question.meanings, "system": self._system}
