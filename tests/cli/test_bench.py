@@ -37,7 +37,7 @@ def test_a_regression_exits_7_and_the_run_is_saved_as_a_new_baseline(small_model
     assert outcome.code == 7
     assert [case.get("name") for case in ElementTree.fromstring(outcome.out).findall("testcase[failure]")] == ["decode"]
     saved = Benchmark.load("new.json")
-    assert (len(saved.results), saved.smoke, saved.model["fingerprint"]) == (13, True, fingerprint)
+    assert (len(saved.results), saved.smoke, saved.model["fingerprint"]) == (14, True, fingerprint)
     assert llmkit("bench", "--smoke", "-m", tiny_model, "--baseline", "new.json").fails(2, "another model")
 
 
