@@ -22,6 +22,8 @@ class Verdict:
 
 
 class Filter(Job[Verdict]):
+    uses_embedding_model = True
+
     def __init__(
         self, condition: str, *, examples: Iterable[tuple[str, str | bool]] = (), min_probability: float = 0.5
     ) -> None:
@@ -34,7 +36,6 @@ class Filter(Job[Verdict]):
         self.condition, self.min_probability = condition, min_probability
         self._choose = Choose(condition, ["yes", "no"], examples=labelled)
         self.examples = self._choose.examples
-        self.uses_embedding_model = bool(labelled)
 
     def arguments(self) -> dict[str, object]:
         return {"condition": self.condition, "examples": self.examples, "min_probability": self.min_probability}

@@ -24,6 +24,8 @@ class Selection:
 
 
 class ChooseSeveral(Job[Selection]):
+    uses_embedding_model = True
+
     def __init__(
         self,
         instruction: str,
@@ -45,7 +47,6 @@ class ChooseSeveral(Job[Selection]):
             self.examples[text].append(label)
         self._question: Question = checked.question
         self._system = system
-        self.uses_embedding_model = bool(self.examples)
 
     def arguments(self) -> dict[str, object]:
         own = {"instruction": self.instruction, "choices": self._question.meanings, "system": self._system}

@@ -5,7 +5,6 @@ They depend on that text alone, and never on the other inputs of the run.
 
 import tomllib
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cache, cached_property
 from typing import Any
 
@@ -14,16 +13,19 @@ import numpy as np
 from llmkit import prompts
 from llmkit.core.engine.engine import Engine
 from llmkit.core.jobs.few_shot import piece_tokens
-from llmkit.core.jobs.job import Steps
+from llmkit.core.jobs.job import Steps, gather
 from llmkit.core.jobs.judging.condition import Condition, reminder
 from llmkit.core.jobs.judging.evidence import Evidence
+from llmkit.core.language import lexicon
 from llmkit.core.language.windows import windows
 from llmkit.core.learning.memory import Arrays, digest, remembered
-from llmkit.core.request import Score, ScoreRequest, Vector
+from llmkit.core.request import EmbedRequest, Score, ScoreRequest, Vector
 
-# The log-odds of yes must lead their mean on varied texts by this much. They must also reach this share of those for a
-# text that repeats the condition, since a text on a neighbouring subject gets a faint yes too.
-_LEAD_OVER_VARIED, _SHARE_OF_SUREST = 1.25, 1 / 3
+# The log-odds of yes must be this far above their mean on varied texts, as well as above zero.
+_LEAD_OVER_VARIED = 0.75
+# A text counts for a condition if its cosine with it is this far above that of the varied texts, and otherwise against.
+_NEAR_COSINE, _COSINE_WEIGHT = 0.2, 4.0
+_UNKNOWN_COSINE = 0.075
 # Some of what the model says for varied texts is what it rightly expects, so a ranking takes off only part of it.
 _LEAN_SHARE = 0.5
 _WINDOW_TOKENS = 4096
@@ -59,35 +61,36 @@ class Judge:
         longest = max(map(len, self._continuations))
         self._window_tokens = min(_WINDOW_TOKENS, piece_tokens(engine, self._request(""), reply=longest))
         self._questions = questions
-        self._lean = self._measured(list(map(self._request, _words()["varied_texts"]))).mean(axis=0)
+        self._lean = self._mean_on_varied_texts()
 
     def odds(self, text: str) -> Steps[Evidence]:
         """The log-odds of each condition. Of a long text, the window that meets a condition best counts."""
-        results = yield list(map(self._request, self._pieces(text)))
-        margins = np.max(list(map(_margins, results)), axis=0)
-        return _evidence(self._signs * (margins - self._thresholds), results)
+        parts = yield from gather(map(self._piece_odds, self._pieces(text)))
+        return _joined(self._signs * np.max([part.scores for part in parts], axis=0), parts)
 
     def ranking(self, text: str) -> Steps[Evidence]:
         """Scores that say which of the conditions holds best. Of a long text, all windows count by their length."""
         pieces = self._pieces(text)
         results = yield list(map(self._request, pieces))
-        margins = np.average(list(map(_margins, results)), axis=0, weights=list(map(len, pieces)))
-        return _evidence(self._signs * (margins - _LEAN_SHARE * self._lean), results)
-
-    @cached_property
-    def _thresholds(self) -> Vector:
-        requests = []
-        for index, question in enumerate(self._questions):
-            echo = self._request(f"This {question[0].lower()}{question[1:-1]}.")
-            requests.append(replace(echo, continuations=self._continuations[2 * index : 2 * index + 2]))
-        surest = np.maximum(0, self._measured(requests).ravel())
-        thresholds: Vector = np.maximum(self._lean + _LEAD_OVER_VARIED, _SHARE_OF_SUREST * surest)
-        return thresholds
+        parts = [Evidence(_margins(scores), scores[0].prompt_tokens, scores[0].cached_tokens) for scores in results]
+        margins = np.average([part.scores for part in parts], axis=0, weights=list(map(len, pieces)))
+        return _joined(self._signs * (margins - _LEAN_SHARE * self._lean), parts)
 
     def _pieces(self, text: str) -> list[str]:
         if len(text.encode()) <= self._window_tokens:
             return [text]
         return [window.text for window in windows(text, self._window_tokens, self._engine.tokenizer.count)]
+
+    def _piece_odds(self, text: str) -> Steps[Evidence]:
+        cosines: Vector | float = _UNKNOWN_COSINE
+        if self._vectors and not lexicon.is_foreign(text):  # The embedding model reads only English.
+            scores, vector = yield [self._request(text), EmbedRequest(text)]
+            cosines = self._vectors["conditions"] @ vector - self._vectors["usual_cosines"]
+        else:
+            (scores,) = yield [self._request(text)]
+        thresholds = np.maximum(0, self._lean + _LEAD_OVER_VARIED)
+        odds = _margins(scores) - thresholds + _COSINE_WEIGHT * (cosines - _NEAR_COSINE)
+        return Evidence(odds, scores[0].prompt_tokens, scores[0].cached_tokens)
 
     def _request(self, text: str) -> ScoreRequest:
         return ScoreRequest(
@@ -101,16 +104,29 @@ class Judge:
     def _encode(self, text: str) -> list[int]:
         return self._engine.tokenizer.encode(text, continuing=True) if text else []
 
-    def _measured(self, requests: Sequence[ScoreRequest]) -> Vector:
-        """A row of margins for each request. They are remembered for the next run."""
-        engine = self._engine
+    def _mean_on_varied_texts(self) -> Vector:
+        engine, requests = self._engine, list(map(self._request, _words()["varied_texts"]))
 
         def measure() -> Arrays:
             results = engine.wait_all([engine.submit(request) for request in requests])
-            return {"margins": np.array(list(map(_margins, results)))}
+            return {"mean": np.mean(list(map(_margins, results)), axis=0)}
 
-        key = digest("margins", engine.locate().fingerprint, engine.setup.chat_template, requests)
-        return remembered(key, measure, use_disk=engine.setup.cache)["margins"]
+        key = digest("varied", engine.locate().fingerprint, engine.setup.chat_template, requests)
+        return remembered(key, measure, use_disk=engine.setup.cache)["mean"]
+
+    @cached_property
+    def _vectors(self) -> Arrays | None:
+        engine, questions, varied = self._engine, self._questions, _words()["varied_texts"]
+        if lexicon.are_foreign(questions) or not (model := engine.optional_embedding_model()):
+            return None
+
+        def embed() -> Arrays:
+            conditions = np.array(engine.embed(question.rstrip("?") for question in questions))
+            return {"conditions": conditions, "usual_cosines": conditions @ np.mean(engine.embed(varied), axis=0)}
+
+        return remembered(
+            digest("conditions", model.fingerprint, questions, varied), embed, use_disk=engine.setup.cache
+        )
 
 
 def _examples() -> str:
@@ -120,9 +136,8 @@ def _examples() -> str:
     )
 
 
-def _evidence(scores: Vector, results: Sequence[Sequence[Score]]) -> Evidence:
-    firsts = [result[0] for result in results]
-    return Evidence(scores, sum(each.prompt_tokens for each in firsts), sum(each.cached_tokens for each in firsts))
+def _joined(scores: Vector, parts: Sequence[Evidence]) -> Evidence:
+    return Evidence(scores, sum(part.prompt_tokens for part in parts), sum(part.cached_tokens for part in parts))
 
 
 def _margins(scores: Sequence[Score]) -> Vector:
