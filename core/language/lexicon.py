@@ -56,9 +56,9 @@ def detect(keys: Iterable[str], default: Language | None = None) -> Language:
 
 def is_foreign(text: str) -> bool:
     """Whether it is plainly not English. One word does not show that, since "Fly via Los Angeles" has one."""
-    words = re.findall(r"[^\W\d_]+", text[:_TELLING_CHARACTERS].lower())
     if has_foreign_script(text):
         return True
+    words = re.findall(r"[^\W\d_]+", text[:_TELLING_CHARACTERS].lower())
     own, english = (sum(word in each.signs.words for word in words) for each in (detect(words), fallback()))
     return own >= english + _FOREIGN_LEAD_WORDS
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from llmkit.core.learning.calibration import fit_weights
+from llmkit.core.learning.calibration import fit_weights, sigmoid
 from llmkit.core.notes.evidence import Evidence, Examples
 from llmkit.core.notes.profile import Profile
 from llmkit.core.request import Vector
@@ -78,7 +78,7 @@ class Learner:
     def _with_other_tags(self, shortlists: _Shortlists, own: Vector, is_known: Vector) -> dict[str, Vector]:
         """`own` is 1 for an example's own tags, whose pairs must not count as evidence about itself."""
         labels, log_odds = shortlists.labels, _log_odds(shortlists.evidence, self.weights["alone"])
-        likely = _sigmoid(log_odds) * is_known
+        likely = sigmoid(log_odds) * is_known
         own_pairs = own[:, :, None] * own[:, None, :] * (1 - np.eye(labels.shape[1]))
         pair_counts = self._pair_counts[labels[:, :, None], labels[:, None, :]] - own_pairs
         best = np.where(is_known, log_odds, log_odds.min()).max(axis=1, keepdims=True)
@@ -113,7 +113,7 @@ class Learner:
     ) -> list[dict[str, float]]:
         """`nearest` is each note's similarity to its nearest example."""
         familiarity = (nearest / self._familiar).clip(0, 1) ** 2
-        probabilities = _sigmoid(_log_odds(evidence, self.weights["together"]) - _OPTIMISM) * familiarity[:, None]
+        probabilities = sigmoid(_log_odds(evidence, self.weights["together"]) - _OPTIMISM) * familiarity[:, None]
         return [
             {self._examples.tags[label]: float(each) for label, each in zip(labels[known], row[known], strict=True)}
             for labels, row, known in zip(shortlists.labels, probabilities, is_known, strict=True)
@@ -123,8 +123,3 @@ class Learner:
 def _log_odds(evidence: Mapping[str, Vector], weights: Mapping[str, float]) -> Vector:
     total: Vector = np.sum([weights.get(kind, 0) * each for kind, each in evidence.items()], axis=0)
     return total
-
-
-def _sigmoid(log_odds: Vector) -> Vector:
-    probabilities: Vector = np.exp(-np.logaddexp(0, -log_odds))
-    return probabilities

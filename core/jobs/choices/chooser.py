@@ -14,7 +14,7 @@ from llmkit.core.jobs.choices.similarity import Similarity
 from llmkit.core.jobs.choices.teaching import Lesson, is_unsure, learn
 from llmkit.core.jobs.few_shot import cutter
 from llmkit.core.jobs.job import Steps, gather
-from llmkit.core.jobs.judging.evidence import Evidence
+from llmkit.core.jobs.judging.evidence import Evidence, joined
 from llmkit.core.learning.calibration import log_softmax
 from llmkit.core.request import EmbedRequest, Vector
 
@@ -80,11 +80,7 @@ class Chooser:
         pieces = list(filter(str.strip, cut(text)))
         parts = yield from gather(self._asker.evidence(piece, known) for piece in pieces)
         mean = np.average([np.exp(part.scores) for part in parts], axis=0, weights=list(map(len, pieces)))
-        return Evidence(
-            log_softmax(np.log(mean + np.finfo(float).tiny)),
-            sum(part.prompt_tokens for part in parts),
-            sum(part.cached_tokens for part in parts),
-        )
+        return joined(log_softmax(np.log(mean + np.finfo(float).tiny)), parts)
 
 
 def _taking_turns(examples: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:

@@ -14,7 +14,7 @@ from llmkit.core.jobs.choices.chooser import Chooser
 from llmkit.core.jobs.choices.question import Question
 from llmkit.core.jobs.instruction import Run
 from llmkit.core.jobs.job import Job, Steps, gather
-from llmkit.core.jobs.judging.evidence import Evidence
+from llmkit.core.jobs.judging.evidence import Evidence, joined
 from llmkit.core.jobs.labels import Labels, normalised
 from llmkit.core.language import lexicon
 from llmkit.core.language.spelling import capitalised
@@ -137,7 +137,7 @@ class Choose(Job[Choice]):
         parts = yield from gather(self._score_reply(piece, labels) for piece in pieces)
         sizes = [part.prompt_tokens for part in parts]
         mean = np.average([np.exp(part.scores) for part in parts], axis=0, weights=sizes)
-        return Evidence(np.log(mean), sum(sizes), sum(part.cached_tokens for part in parts))
+        return joined(np.log(mean), parts)
 
     def _spellings(self, choice: str) -> list[str]:
         forms = [choice, capitalised(choice), choice.lower()]

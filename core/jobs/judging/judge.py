@@ -15,7 +15,7 @@ from llmkit.core.engine.engine import Engine
 from llmkit.core.jobs.few_shot import piece_tokens
 from llmkit.core.jobs.job import Steps, gather
 from llmkit.core.jobs.judging.condition import Condition, reminder
-from llmkit.core.jobs.judging.evidence import Evidence
+from llmkit.core.jobs.judging.evidence import Evidence, joined
 from llmkit.core.language import lexicon
 from llmkit.core.language.windows import windows
 from llmkit.core.learning.memory import Arrays, digest, remembered
@@ -66,7 +66,7 @@ class Judge:
     def odds(self, text: str) -> Steps[Evidence]:
         """The log-odds of each condition. Of a long text, the window that meets a condition best counts."""
         parts = yield from gather(map(self._piece_odds, self._pieces(text)))
-        return _joined(self._signs * np.max([part.scores for part in parts], axis=0), parts)
+        return joined(self._signs * np.max([part.scores for part in parts], axis=0), parts)
 
     def ranking(self, text: str) -> Steps[Evidence]:
         """Scores that say which of the conditions holds best. Of a long text, all windows count by their length."""
@@ -74,7 +74,7 @@ class Judge:
         results = yield list(map(self._request, pieces))
         parts = [Evidence(_margins(scores), scores[0].prompt_tokens, scores[0].cached_tokens) for scores in results]
         margins = np.average([part.scores for part in parts], axis=0, weights=list(map(len, pieces)))
-        return _joined(self._signs * (margins - _LEAN_SHARE * self._lean), parts)
+        return joined(self._signs * (margins - _LEAN_SHARE * self._lean), parts)
 
     def _pieces(self, text: str) -> list[str]:
         if len(text.encode()) <= self._window_tokens:
@@ -134,10 +134,6 @@ def _examples() -> str:
         f"Text: {text}\n" + "".join(f"{question} {answer}\n" for question, answer in pairs) + "\n"
         for text, pairs in _words()["examples"]
     )
-
-
-def _joined(scores: Vector, parts: Sequence[Evidence]) -> Evidence:
-    return Evidence(scores, sum(part.prompt_tokens for part in parts), sum(part.cached_tokens for part in parts))
 
 
 def _margins(scores: Sequence[Score]) -> Vector:
