@@ -59,7 +59,8 @@ class ChooseSeveral(Job[Selection]):
             verdicts = yield from gather(each.steps(engine, document) for each in self._taught)
             chances = [verdict.probability for verdict in verdicts]
         else:
-            judge = Judge.of(engine, self._question.meanings, lead=self.instruction, system=self._system)
+            meanings, lead = self._question.meanings, self.instruction
+            judge = Judge.of(engine, meanings, lead=lead, several=bool(lead), system=self._system)
             chances = sigmoid((yield from judge.odds(text)).scores).tolist()
         by_label = dict(zip(self._question.labels, chances, strict=True))
         probabilities = {choice: by_label[choice] for choice in self.choices}

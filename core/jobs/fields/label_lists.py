@@ -58,7 +58,7 @@ class _List:
         """The labels that apply. Those that the model wrote too keep its order, which may carry a meaning."""
         meaning = self.form.get("description") or (self.name or "").replace("_", " ")
         lead = f"{instruction} {capitalised(meaning)}:" if meaning else instruction
-        judge = Judge.of(engine, [label.replace("_", " ") for label in self.labels], lead=lead)
+        judge = Judge.of(engine, [label.replace("_", " ") for label in self.labels], lead=lead, several=True)
         odds = dict(zip(self.labels, (yield from judge.odds(text)).scores.tolist(), strict=True))
         likeliest = sorted(odds, key=lambda label: -odds[label])
         count = max(self.form.get("minItems", 0), sum(each > 0 for each in odds.values()))

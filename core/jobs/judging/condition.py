@@ -20,9 +20,13 @@ _LONGEST_REMINDER = 200  # In characters.
 
 
 class Condition(NamedTuple):
-    question: str
+    words: str
     is_negated: bool = False
-    """Whether the condition is the opposite of `question`."""
+    """Whether the condition is the opposite of `words`."""
+
+    @property
+    def question(self) -> str:
+        return as_question(self.words)
 
     @classmethod
     def of(cls, condition: str) -> "Condition":
@@ -30,8 +34,8 @@ class Condition(NamedTuple):
         words = " ".join(condition.split()).rstrip("?.")
         found = next(filter(None, (pattern.fullmatch(words) for pattern in _NEGATED)), None)
         if not found or _SECOND_CLAUSE.search(found[2]):
-            return cls(as_question(words))
-        return cls(as_question(_affirmed(found[1], found[2])), is_negated=True)
+            return cls(words)
+        return cls(_affirmed(found[1], found[2]), is_negated=True)
 
 
 def as_question(words: str) -> str:

@@ -3,6 +3,7 @@
 They depend on that text alone, and never on the other inputs of the run.
 """
 
+import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
@@ -14,7 +15,7 @@ from llmkit import prompts
 from llmkit.core.engine.engine import Engine
 from llmkit.core.jobs.few_shot import piece_tokens
 from llmkit.core.jobs.job import Steps, gather
-from llmkit.core.jobs.judging.condition import Condition, reminder
+from llmkit.core.jobs.judging.condition import Condition, as_question, reminder
 from llmkit.core.jobs.judging.evidence import Evidence, joined
 from llmkit.core.language import lexicon
 from llmkit.core.language.windows import windows
@@ -23,7 +24,8 @@ from llmkit.core.request import EmbedRequest, Score, ScoreRequest, Vector
 
 # The log-odds of yes must be this far above their mean on varied texts, as well as above zero.
 _LEAD_OVER_VARIED = 0.75
-# A text counts for a condition if its cosine with it is this far above that of the varied texts, and otherwise against.
+# It counts against a text if its cosine with the condition is not this far above that of the varied texts. A higher
+# cosine adds nothing, since texts on a neighbouring subject have one too.
 _NEAR_COSINE, _COSINE_WEIGHT = 0.2, 4.0
 _UNKNOWN_COSINE = 0.075
 # Some of what the model says for varied texts is what it rightly expects, so a ranking takes off only part of it.
@@ -38,29 +40,40 @@ def _words() -> Mapping[str, Any]:
 
 class Judge:
     @classmethod
-    def of(cls, engine: Engine, conditions: Sequence[str], *, lead: str = "", system: str | None = None) -> "Judge":
-        """The engine keeps it. `lead` is a question to which each condition is one possible answer."""
-        return engine.once(digest("judge", conditions, lead, system), lambda: cls(engine, conditions, lead, system))
+    def of(
+        cls,
+        engine: Engine,
+        conditions: Sequence[str],
+        *,
+        lead: str = "",
+        several: bool = False,
+        system: str | None = None,
+    ) -> "Judge":
+        """The engine keeps it. `lead` is a question to which each condition is a possible answer, and `several` says
+        that more than one of them may be right."""
+        key = digest("judge", conditions, lead, several, system)
+        return engine.once(key, lambda: cls(engine, conditions, lead, several, system))
 
-    def __init__(self, engine: Engine, conditions: Sequence[str], lead: str, system: str | None) -> None:
+    def __init__(self, engine: Engine, conditions: Sequence[str], lead: str, several: bool, system: str | None) -> None:
         self._engine, self._system = engine, system
         asked = list(map(Condition.of, conditions))
         self._signs = np.array([-1.0 if each.is_negated else 1.0 for each in asked])
-        questions = [each.question for each in asked]
+        form = _words()["one_of_several"] if several else "{}"
+        questions = [as_question(form.format(each.words)) for each in asked]
         # What all conditions share goes into the prompt, where it needs no logits.
         if len(questions) == 1 and not lead:
             shared, own, ending = questions[0], [""], ""
         else:
             shared, own, ending = lead.strip(), questions, "\n"
         short = reminder(shared)
-        self._before = _examples() + ("" if short == shared else f"{shared}\n\n") + "Text:"
+        self._before = _examples(form) + ("" if short == shared else f"{shared}\n\n") + "Text:"
         self._after = f"\n{short}{ending}" if short else "\n"
         self._continuations = [
             [*self._encode(question), self._encode(answer)[0]] for question in own for answer in (" yes", " no")
         ]
         longest = max(map(len, self._continuations))
         self._window_tokens = min(_WINDOW_TOKENS, piece_tokens(engine, self._request(""), reply=longest))
-        self._questions = questions
+        self._questions = [each.question for each in asked]
         self._lean = self._mean_on_varied_texts()
 
     def odds(self, text: str) -> Steps[Evidence]:
@@ -89,7 +102,7 @@ class Judge:
         else:
             (scores,) = yield [self._request(text)]
         thresholds = np.maximum(0, self._lean + _LEAD_OVER_VARIED)
-        odds = _margins(scores) - thresholds + _COSINE_WEIGHT * (cosines - _NEAR_COSINE)
+        odds = _margins(scores) - thresholds + _COSINE_WEIGHT * np.minimum(0, cosines - _NEAR_COSINE)
         return Evidence(odds, scores[0].prompt_tokens, scores[0].cached_tokens)
 
     def _request(self, text: str) -> ScoreRequest:
@@ -129,11 +142,13 @@ class Judge:
         )
 
 
-def _examples() -> str:
-    return "".join(
+def _examples(form: str) -> str:
+    """A word in braces is a possible answer, which is asked about in the given form."""
+    written = "".join(
         f"Text: {text}\n" + "".join(f"{question} {answer}\n" for question, answer in pairs) + "\n"
         for text, pairs in _words()["examples"]
     )
+    return re.sub(r"\{(\w+)\}", lambda found: as_question(form.format(found[1])), written)
 
 
 def _margins(scores: Sequence[Score]) -> Vector:

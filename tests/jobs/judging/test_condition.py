@@ -16,7 +16,7 @@ from llmkit.core.jobs.judging.condition import Condition
     ],
 )
 def test_an_opposite_asks_the_same_question(plain, opposite):
-    assert Condition.of(opposite) == (Condition.of(plain).question, True)
+    assert Condition.of(opposite) == (Condition.of(plain).words, True)
     assert not Condition.of(plain).is_negated
 
 
@@ -25,4 +25,4 @@ def test_an_opposite_asks_the_same_question(plain, opposite):
     ["says that the parcel did not arrive", "is not spam but asks for money", "works no longer", "notes a fault"],
 )
 def test_a_negation_of_only_a_part_is_left_to_the_model(condition):
-    assert Condition.of(condition) == (f"{condition.capitalize()}?", False)
+    assert Condition.of(condition) == (condition, False)
