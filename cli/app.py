@@ -17,6 +17,8 @@ from llmkit.cli.groups import GroupedCommand, expand_groups
 COMMANDS = (
     "run",
     "filter",
+    "search",
+    "ask",
     "chat",
     "cleanup",
     "extract-tasks",

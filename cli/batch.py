@@ -76,7 +76,7 @@ class BatchRunner(Reporting, ABC):
         """`then` may change the outcomes before they are shown."""
         with progress_bar(self.quiet) as show, self.runner(show) as runner:
             if not self.output_file:
-                results = then(_outcomes(job, runner, inputs.records, inputs))
+                results = then(outcomes(job, runner, inputs.records, inputs))
                 # On the terminal the results themselves show the progress.
                 print_all(
                     results if output.is_terminal() else self._counted(results, inputs, show),
@@ -121,7 +121,7 @@ class BatchRunner(Reporting, ABC):
                 as_json = as_json or inputs.is_table_of_files
                 inputs = replace(inputs, records=inputs.text_files or inputs.records)
             failed = file.failed
-            results = then(_outcomes(job, runner, _missing(inputs.records, file), inputs))
+            results = then(outcomes(job, runner, _missing(inputs.records, file), inputs))
             for position, outcome in enumerate(self._counted(results, inputs, show, file.done), file.done):
                 record, text, error = written(outcome, inputs, view, as_json=as_json, first=not position)
                 if inputs.is_table_of_files and not as_json and not position:
@@ -157,7 +157,7 @@ class Batch(ModelChoice, BatchRunner):
         return f"({job.format_1_identity}, {self.template_source!r})"
 
 
-def _outcomes(
+def outcomes(
     job: "llmkit.Job[T]", runner: "llmkit.Engine | llmkit.Cluster", records: Iterable[Record], inputs: Inputs
 ) -> Iterator[Outcome[T]]:
     pending: deque[Record] = deque()

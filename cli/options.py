@@ -25,6 +25,9 @@ def model_names(incomplete: str) -> list[str]:
 ModelArgument = Annotated[str | None, Argument(metavar="[MODEL]", help=MODEL_HELP, autocompletion=model_names)]
 System = Annotated[str | None, Option(metavar="TEXT", help="The system prompt.")]
 Think = Annotated[bool, Option("--think", help="Let a reasoning model think before it answers.")]
+Exclude = Annotated[
+    list[str] | None, Option(metavar="PATTERN", help="In folders, skip this, as .gitignore would. Repeatable.")
+]
 Offline = Annotated[bool, Option("--offline", help="Never download a model.")]
 
 

@@ -7,8 +7,8 @@ from typer import Option
 
 import llmkit
 from llmkit.cli.batch import Batch, Show
+from llmkit.cli.options import Exclude
 from llmkit.cli.records import RecordFormat
-from llmkit.cli.sources import Exclude
 
 
 @dataclass(frozen=True)

@@ -12,11 +12,9 @@ from typer import Argument, Option
 
 import llmkit
 from llmkit.cli import output, stdin
+from llmkit.cli.options import Exclude
 from llmkit.cli.records import Inputs, RecordFormat
 
-Exclude = Annotated[
-    list[str] | None, Option(metavar="PATTERN", help="In folders, skip this, as .gitignore would. Repeatable.")
-]
 _Found = tuple[str, "llmkit.InputError | None"]
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 

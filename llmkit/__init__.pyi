@@ -107,6 +107,11 @@ from .core.request import TokenLogprob as TokenLogprob
 from .core.request import Tool as Tool
 from .core.request import ToolCall as ToolCall
 from .core.sampling import Sampling as Sampling
+from .core.search.ask import Ask as Ask
+from .core.search.search import Hit as Hit
+from .core.search.search import Search as Search
+from .core.search.support import Answer as Answer
+from .core.search.support import Citation as Citation
 from .core.server.serving import serve as serve
 from .core.settings import Mode as Mode
 from .core.settings import Settings as Settings

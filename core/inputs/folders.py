@@ -35,7 +35,7 @@ def find_documents(
     for found in walk(folder, ("",), exclude):
         if isinstance(found, InputError):
             yield found
-        elif _is_document(found.path, tables):
+        elif is_document(found.path, tables):
             yield found.path
         else:
             passed_over.append(os.path.relpath(found.path, folder))
@@ -48,7 +48,7 @@ def is_office_file(path: str) -> bool:
     return path.lower().endswith(OFFICE_SUFFIXES) and not Path(path).name.startswith("~$")
 
 
-def _is_document(path: str, tables: bool) -> bool:
+def is_document(path: str, tables: bool) -> bool:
     if path.lower().endswith(SUFFIXES) or is_office_file(path) or _is_mail(path):
         return True
     file = Path(path)

@@ -16,11 +16,10 @@ import regex
 from llmkit.core.language import lexicon
 from llmkit.core.language.dates import DateOrder, StatedDate, shown_order, stated_dates
 from llmkit.core.language.numbers import StatedNumber, decimal_mark, stated_numbers
-from llmkit.core.language.spelling import folded
+from llmkit.core.language.spelling import UNSPACED_SCRIPTS, folded
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 # A number, a run of letters, or one letter of a script that has no spaces. A span cuts none of them.
-_WORD = regex.compile(rf"\d+(?:[.,]\d+)*|[{_UNSPACED}]\p{{M}}*|(?:[^\P{{L}}{_UNSPACED}]\p{{M}}*)+")
+_WORD = regex.compile(rf"\d+(?:[.,]\d+)*|[{UNSPACED_SCRIPTS}]\p{{M}}*|(?:[^\P{{L}}{UNSPACED_SCRIPTS}]\p{{M}}*)+")
 _YEAR_FIRST_SCRIPTS = regex.compile(r"[\p{Han}\p{Hangul}]")
 _LEAST_LIKENESS = 80
 _SHORTEST_NEAR_LETTERS = 5

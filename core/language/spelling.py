@@ -3,6 +3,9 @@
 import re
 import unicodedata
 
+UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+"""For a character class of the `regex` library: the scripts in which spaces do not part all words."""
+
 
 def keys(text: str) -> list[str]:
     return re.findall(r"[\w']+", text.lower().replace("’", "'"))

@@ -5,19 +5,19 @@ from collections import Counter
 
 _WORD = re.compile(r"\w+(?:-\w+)*")
 # Lines with tabs are rows of cells, where the next line does not go on from this one's end.
-_CUT_WORD = re.compile(r"(?<!\w)(\w*[^\W\d])-\n(?![^\n]*\t)(\w+)(\S*)(?: |(?=\n)|$)")
+_CUT_WORD = re.compile(r"(?<!\w)(\w*[^\W\d])-\n(?![^\n]*\t)(\w+)")
 
 
 def without_line_end_hyphens(pages: list[str]) -> list[str]:
-    """The whole word goes on the first of its two lines."""
+    """The two lines of a word become one."""
     words = Counter(word.lower() for page in pages for word in _WORD.findall(_CUT_WORD.sub(" ", page)))
 
     def joined(cut: re.Match[str]) -> str:
-        first, second, rest = cut.groups()
+        first, second = cut.groups()
         if "\t" in cut.string[cut.string.rfind("\n", 0, cut.start()) + 1 : cut.start()]:
             return cut[0]
         hyphen = "-" if _has_own_hyphen(first, second, words) else ""
-        return first + hyphen + second + rest + ("\n" if cut[0].endswith(" ") else "")
+        return first + hyphen + second
 
     return [_CUT_WORD.sub(joined, page) for page in pages]
 

@@ -63,12 +63,12 @@ def test_turned_text_reads_like_upright_text(turn):
 @pytest.mark.parametrize(
     ("drawn", "read"),
     [
-        (["The \1lter needs main-", "tenance, twice a year."], "The filter needs maintenance,\ntwice a year.\n"),
-        (["A well-known and well-", "known name"], "A well-known and well-known\nname\n"),
-        (["For how long is the term? A long-", "term lease"], "For how long is the term? A long-term\nlease\n"),
+        (["The \1lter needs main-", "tenance, twice a year."], "The filter needs maintenance, twice a year.\n"),
+        (["A well-known and well-", "known name"], "A well-known and well-known name\n"),
+        (["For how long is the term? A long-", "term lease"], "For how long is the term? A long-term lease\n"),
         (
             ["Quote the number INV-", "2087 to the Anglo-", "Saxon Bank"],
-            "Quote the number INV-2087\nto the Anglo-Saxon\nBank\n",
+            "Quote the number INV-2087 to the Anglo-Saxon Bank\n",
         ),
         (["Paid 34.90-", "and no more"], "Paid 34.90-\nand no more\n"),
     ],
@@ -120,4 +120,4 @@ def test_threads_can_read_at_once():
 def test_a_stretched_space_in_a_column_parts_no_cells():
     left = [*lines(50, 80, LEFT), placed(50, 116, "or so."), placed(92, 116, "It needs no other main-")]
     text = text_of([*left, placed(50, 128, "tenance, and it runs without a sound"), *lines(240, 80, RIGHT)])
-    assert "or so. It needs no other maintenance,\nand it runs without a sound\nuntil the tank" in text
+    assert "or so. It needs no other maintenance, and it runs without a sound\nuntil the tank" in text
