@@ -1,19 +1,25 @@
 """`llmkit extract-tasks`: the action items in notes, mail and transcripts."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 from datetime import date
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeAlias
 
 from typer import Option
 
 import llmkit
 from llmkit.cli.batch import Batch
 from llmkit.cli.feedback import FeedbackOption, read_feedback
-from llmkit.cli.results import View
+from llmkit.cli.results import Outcome, View
 from llmkit.cli.sources import Sources
 
 Format = Literal["text", "markdown", "todotxt"]
+_Outcomes: TypeAlias = Iterator[Outcome["tuple[llmkit.Task, ...]"]]
 _LIKELY = 0.5
+# The start of a project, a context or a key. A time of day and a link are left whole.
+_FIELD = re.compile(r"(?<!\S)(?:[+@]|[^\W\d][\w-]*:(?!//))(?=\S)")
+_LEADING_FIELD = re.compile(r"(?:\([A-Z]\)|x|\d{4}-\d\d-\d\d) ")
 
 
 def extract_tasks(
@@ -50,11 +56,38 @@ def extract_tasks(
         is_list=form == "todotxt" or (form == "markdown" and not sources.csv),
         options={"--format": form if sources.csv and not batch.json else ""},
     )
-    batch.run(job, inputs, view)
+    batch.run(job, inputs, view, _without_fields if form == "todotxt" and not batch.json else iter)
+
+
+def _without_fields(outcomes: _Outcomes) -> _Outcomes:
+    """What others wrote or said must not become a priority, a project or a date of todo.txt, which has no escape."""
+    for record, tasks in outcomes:
+        if isinstance(tasks, llmkit.LlmkitError):
+            yield record, tasks
+            continue
+        is_mail = isinstance(record.text, llmkit.Document) and record.text.sections is not None
+        yield record, tuple(_defused(each) if is_mail or _is_spoken(each) else each for each in tasks)
+
+
+def _defused(task: "llmkit.Task") -> "llmkit.Task":
+    text = _FIELD.sub(r"\g<0> ", task.task)
+    return replace(task, task=f"Task {text}" if _LEADING_FIELD.match(text) else text)
+
+
+def _is_spoken(task: "llmkit.Task") -> bool:
+    return bool(task.speaker) or isinstance(task.at, str)
+
+
+def _with_keys(text: str, values: dict[str, object]) -> str:
+    """A key that the text already has stops being one there, so that no line has it twice."""
+    for key, value in values.items():
+        if value:
+            text = re.sub(rf"(?<!\S){key}:(?=\S)", f"{key}: ", text) + f" {key}:{value}"
+    return text
 
 
 def _listed(tasks: "tuple[llmkit.Task, ...]", form: Format, separator: str) -> str:
-    if form != "markdown" or not any(task.speaker or isinstance(task.at, str) for task in tasks):
+    if form != "markdown" or not any(map(_is_spoken, tasks)):
         return separator.join(_line(task, form) for task in tasks)
     by_owner: dict[str | None, list[str]] = {}
     for task in sorted(tasks, key=lambda task: task.owner is None):
@@ -66,9 +99,9 @@ def _listed(tasks: "tuple[llmkit.Task, ...]", form: Format, separator: str) -> s
 def _line(task: "llmkit.Task", form: Format, place: str | None = None) -> str:
     is_unsure = task.confidence < _LIKELY
     if form == "todotxt":
-        owner = task.owner and "owner:" + "_".join(task.owner.split())
-        due_tag = f"due:{task.due_date}" if task.due_date else None
-        return " ".join(filter(None, [task.task, owner, due_tag, "unsure:yes" if is_unsure else None]))
+        owner = "_".join((task.owner or "").split())
+        text = task.task.replace(f" due:{task.due_date}", "")
+        return _with_keys(text, {"owner": owner, "due": task.due_date, "unsure": is_unsure and "yes"})
     due = task.due_date or task.due
     # A day is worth adding beside words such as "by Friday", but neither is said twice.
     if due and (f"due {due}" if task.due_date else str(due)) in task.task:
@@ -83,4 +116,4 @@ def _under_heading(name: str, text: str) -> str:
 
 
 def _with_source(name: str, text: str) -> str:
-    return "".join(f"{line} source:{name.replace(' ', '%20')}\n" for line in text.splitlines())
+    return "".join(_with_keys(line, {"source": name.replace(" ", "%20")}) + "\n" for line in text.splitlines())

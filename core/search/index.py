@@ -23,6 +23,7 @@ FORMAT = 1
 # Equal excerpts share a vector, which is null until it has been computed. An edit therefore costs only what it changed.
 _SCHEMA = f"""
 PRAGMA page_size = 16384;
+PRAGMA auto_vacuum = FULL;
 BEGIN;
 CREATE TABLE facts (name TEXT PRIMARY KEY, value);
 CREATE TABLE files (id INTEGER PRIMARY KEY, path BLOB UNIQUE, signature TEXT, digest BLOB, fault TEXT);

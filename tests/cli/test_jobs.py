@@ -155,3 +155,19 @@ def test_paragraphs_of_subtitles_are_saved_as_text():
     Path("a.vtt").write_text(formats.zoom_vtt([("Bo Kim", "Um, the van is"), ("Bo Kim", "here.")]))
     assert llmkit("cleanup", "--paragraphs", "a.vtt", "--output-dir", "out").code == 0
     assert Path("out/a.txt").read_text().endswith("] Bo Kim: The van is here.\n")
+
+
+@pytest.mark.parametrize(
+    ("head", "expected"),
+    [
+        ("", "(A) Pay +club rec:1w due: never at 10:30 due:2026-01-02\n"),
+        (
+            "From: a@example.org\nTo: b@example.org\n\n",
+            "Task (A) Pay + club rec: 1w due: never at 10:30 due:2026-01-02\n",
+        ),
+    ],
+    ids=["the user's own note", "a mail"],
+)
+def test_todotxt_takes_no_fields_from_others_and_no_key_twice(head, expected):
+    Path("m.eml" if head else "m.md").write_text(f"{head}- [ ] (A) Pay +club rec:1w due:never at 10:30 📅 2026-01-02\n")
+    assert llmkit("extract-tasks", "--format", "todotxt", "m.eml" if head else "m.md").out == expected

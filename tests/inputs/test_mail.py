@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from llmkit import Cleanup, Document, Engine, ExtractTasks, InputError, read_document, read_documents
+from llmkit import Cleanup, Document, Edit, Engine, ExtractTasks, InputError, read_document, read_documents
+from llmkit.core.inputs.mail.message import read_mail
 
 SENT = date(2026, 5, 12)
 
@@ -188,3 +189,30 @@ def test_preformatted_html_is_prose_unless_it_is_code():
 def test_a_boundary_needs_no_quotes():
     mail = b"From: a@example.org\nContent-Type: multipart/mixed; boundary=--=_P1\n\n----=_P1\n\nPay me.\n----=_P1--\n"
     assert document(mail).prose == "Pay me."
+
+
+def flowed(body, parameters=""):
+    return f"From: a@example.org\nContent-Type: text/plain; format=flowed{parameters}\n\n{body}".encode()
+
+
+@pytest.mark.parametrize(
+    ("body", "parameters", "prose"),
+    [
+        ("Send the rep \nort today.\n", "; DelSp=Yes", ["Send the report today."]),
+        (
+            "We meet in room \n4. Bring the keys \n- both of them.\n",
+            "",
+            ["We meet in room 4. Bring the keys - both of them."],
+        ),
+        (" >5 items need a label.\n\n> Quoted and \n> wrapped.\n", "", [">5 items need a label."]),
+        ("It is done. \n-- \nAnn\n", "", ["It is done."]),
+    ],
+)
+def test_flowed_lines_are_joined(body, parameters, prose):
+    assert [passage.text for passage in read_mail(flowed(body, parameters), "m.eml").passages] == prose
+
+
+def test_an_edit_to_flowed_text_keeps_the_other_breaks():
+    document = read_mail(flowed("One \ntwo um \nthree \nfour.\n"), "m.eml")
+    start = document.text.index("um")
+    assert document.to_bytes([Edit(start, start + 3)]) == flowed("One \ntwo three \nfour.\n")

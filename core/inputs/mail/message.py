@@ -156,7 +156,7 @@ class _Assembly:
 
     def _add_excerpt(self, body: _Body, start: int, end: int) -> None:
         if not self.text:
-            start = end - len(body.text[start:end].lstrip())
+            start = end - len(body.text[start:end].lstrip(" \t\n"))
         if start < end:
             self.excerpts.append(_Excerpt(len(self.text), body, start, end))
             self.text += body.text[start:end]

@@ -11,7 +11,8 @@ from typing import cast
 
 from llmkit.core.errors import InputError, UsageError
 from llmkit.core.inputs.decoding import detect_encoding, normalised
-from llmkit.core.inputs.edits import Edit
+from llmkit.core.inputs.edits import Edit, applied
+from llmkit.core.inputs.mail.flowed import before_unwrapping, unwrapping
 from llmkit.core.inputs.saved import SavedText
 
 # Mail programs write these names for Windows-1252, or for whatever the user typed.
@@ -26,14 +27,17 @@ class TextPart:
     transfer_encoding: str
     span: tuple[int, int]
     """Where its encoded body lies in the message's bytes."""
+    unwrapped_by: tuple[Edit, ...] = ()
+    """For flowed text, what joins its lines."""
 
     @property
     def text(self) -> str:
-        return normalised(self.saved.original)
+        return applied(normalised(self.saved.original), self.unwrapped_by)
 
     def rewritten(self, data: bytes, edits: list[Edit]) -> bytes:
         """What takes the place of `data[span]`."""
-        old, new = data[self.span[0] : self.span[1]], self.saved.written(edits)
+        wrapped = [before_unwrapping(edit, self.unwrapped_by) for edit in edits]
+        old, new = data[self.span[0] : self.span[1]], self.saved.written(wrapped)
         newline = b"\r\n" if data[: self.span[0]].endswith(b"\r\n") else b"\n"
         if self.transfer_encoding == "base64":
             return base64.encodebytes(new).rstrip().replace(b"\n", newline) + old[len(old.rstrip()) :]
@@ -58,7 +62,11 @@ class PartReader:
         codec = self._codec(body, part.get_content_charset())
         transfer_encoding = str(part.get("content-transfer-encoding", "")).strip().lower()
         saved = SavedText(body.decode(codec), codec, self._name)
-        return TextPart(part.get_content_subtype() == "html", saved, transfer_encoding, self._span(part))
+        is_html, unwrapped_by = part.get_content_subtype() == "html", []
+        if not is_html and str(part.get_param("format", "")).lower() == "flowed":
+            deletes_space = str(part.get_param("delsp", "")).lower() == "yes"
+            unwrapped_by = unwrapping(normalised(saved.original), deletes_space=deletes_space)
+        return TextPart(is_html, saved, transfer_encoding, self._span(part), tuple(unwrapped_by))
 
     def _codec(self, body: bytes, charset: str | None) -> str:
         if charset and charset != _UNRELIABLE and not self._encoding:

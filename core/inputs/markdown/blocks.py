@@ -23,6 +23,8 @@ _APP_BLOCKS = (
 _LONGEST_APP_BLOCK_LINES = 2000
 _MOST_NESTING = 100  # An outline uses two levels for each of its own.
 _LIST_MARKER = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s")
+_LIST_LINE = re.compile(r"^[ \t]*(?:[-*+•]|\d{1,3}[.)]) ", re.MULTILINE)
+_HIDDEN_HTML = re.compile(r"\s*<(?:[!?]|script|style|pre|textarea)", re.IGNORECASE)
 _CLOSING_TILDES = re.compile(r"^[> \t]*~{3,}[ \t]*$", re.MULTILINE)
 _ONE_PLAIN_LINE = re.compile(r"[^\W\d_].*\n*")
 _CELL = re.compile(r"(?:\\.?|[^|\\])+|(?<=\|)(?=\|)")
@@ -63,6 +65,8 @@ def blocks(text: str, *, indented_code: bool) -> Iterator[Block]:
                 yield Block("row", cells[: len(columns)], columns, depth=depth)
         elif token.type == "code_block" and _LIST_MARKER.match(token.content):  # A list that was pasted indented.
             yield Block("paragraph", list(_located(token.content, lines, starts, first, end)))
+        elif token.type == "html_block" and (items := _list_within(token.content)):
+            yield Block("paragraph", list(_located(items, lines, starts, first, end)))
         elif token.type == "inline" and tokens[index - 1].type not in ("th_open", "td_open"):
             kind, spans = _kind(tokens, index), list(_located(token.content, lines, starts, first, end))
             yield Block(kind, spans, level=int(tokens[index - 1].tag[1]) if kind == "heading" else 0, depth=depth)
@@ -104,6 +108,12 @@ def _divider(state: "StateBlock", first: int, end: int, silent: bool) -> bool:
     if not silent:
         state.line = first + 1
     return True
+
+
+def _list_within(html: str) -> str:
+    """Markdown takes all up to a blank line for more of a tag such as `<br>`, though its writer has begun a list."""
+    found = None if _HIDDEN_HTML.match(html) else _LIST_LINE.search(html)
+    return html[found.start() :] if found else ""
 
 
 def _kind(tokens: list["Token"], index: int) -> Literal["paragraph", "item", "heading"]:

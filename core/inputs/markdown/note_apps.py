@@ -19,11 +19,16 @@ _PLANNING = re.compile(rf"(?P<sign>DEADLINE|SCHEDULED): <{_DAY}[^<>]*>")
 # Logseq's properties, Org's settings and reStructuredText's directives; rules; and a table that lacks its second line.
 _NOT_PROSE = re.compile(r"[\w.-]+::(?:\s|$)|#\+\w|\.\. \S|[-=*_~^ ]+$|\|.*\|$|(?:DEADLINE|SCHEDULED|CLOCK): [<\[]")
 _TASKS_FIELD = re.compile(
-    rf"\s*(?:(?P<sign>[📅📆🗓⏳⌛🛫➕✅❌])\ufe0f?\s*{_DAY}|[🔺⏫🔼🔽⏬]\ufe0f?|🔁[\w ,]*|[🆔⛔]\ufe0f?\s*[\w,-]+)"
+    r"(?:(?<!\s)\s++)?"
+    rf"(?:(?P<sign>[📅📆🗓⏳⌛🛫➕✅❌])\ufe0f?\s*{_DAY}|[🔺⏫🔼🔽⏬]\ufe0f?|🔁[\w ,]*|[🆔⛔]\ufe0f?\s*[\w,-]+)"
 )
 _DUE_SIGNS = ("📅", "📆", "🗓", "DEADLINE")
 _SCHEDULED_SIGNS = ("⏳", "⌛", "SCHEDULED")
-_OPEN_BOXES = (" ", "\xa0", "/", ">", "☐", "[]")
+# Obsidian's themes use other symbols to decorate a list, so those say nothing about a task.
+_BOXES: dict[str, State] = {
+    **dict.fromkeys((" ", "\xa0", "/", ">", "!", "?", "☐", "[]"), "open"),
+    **dict.fromkeys("xX-✓✔✅☑☒", "done"),
+}
 
 
 class Item(NamedTuple):
@@ -50,7 +55,7 @@ def parse_item(line: Line, *, opens_item: bool) -> Item:
     elif keyword:
         state = "open" if found["open"] else "done"
     if box:
-        state = "open" if box in _OPEN_BOXES else "done"
+        state = _BOXES.get(box, state)
     field = _TASKS_FIELD.search(text, start) if box else None
     prose = line.part(start, _fields_start(text, field.start()) if field else None).stripped()
     return Item(prose, is_listed or bool(state), bool(found["heading"]), state)

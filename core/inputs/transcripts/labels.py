@@ -10,6 +10,7 @@ NAME = r"(?P<name>[^\s:\[][^:\t\n]{0,59}?)"
 
 # A display name can be anything, so this finds only the colon. `Labels` decides whether it follows a name.
 _LABEL = re.compile(r"(?P<name>[^\s:：?!\"“](?:[^:：?!\n]{0,58}[^\s:：?!])?)(?:[ \xa0]?:(?:\s+|$)|：\s*)")
+_TAG_BEFORE_WORDS = re.compile(r"\[[^\]]*\] +\S")  # In "[Ann Lee] Call Plumber: ...", the label is not one name.
 _WORD = r"[^\W\d_][\w.'’-]*"
 _FIRST_WORD = re.compile(_WORD)
 _AFFILIATION = re.compile(r"\s*(?:\(.*\)|\[.*\]|[|@].*| [-–] .*)$")
@@ -48,6 +49,8 @@ class Labels:
         if not (found := _LABEL.match(line)):
             return None
         name = found["name"]
+        if _TAG_BEFORE_WORDS.match(name):
+            return None
         # "Two things: ..." is a sentence, unless it comes again or stands among other labels.
         is_in_dialogue = self._counts[name] > 1 or (self._counts.total() > 1 and name.islower())
         if looks_like_a_name(name) or (is_in_dialogue and self._is_display_name(name)):

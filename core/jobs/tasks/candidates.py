@@ -16,6 +16,7 @@ from llmkit.core.language.language import Language
 from llmkit.core.language.spelling import keys
 
 _MOST_CHARACTERS = 400
+_LONGEST_RUN = 1200  # Some patterns take quadratic time, so a longer sentence is searched in parts.
 _TICKED = re.compile(r"[✓✔✅☑]|.*[✓✔✅]\W*$", re.DOTALL)
 
 
@@ -63,14 +64,15 @@ def _opens_sentence(line: str, default: Language | None) -> bool:
 
 
 def _with_assignee(candidate: Candidate) -> Candidate:
-    """Only the document's list of people tells "(Ann)" from "(Postgres)"."""
+    """Only the document's list of people tells "(Ann)" from "(Postgres)", unless it is a full name in brackets."""
     if candidate.marked != "open":
         return candidate
     words, text = candidate.phrasing.words, candidate.text
     for found in filter(None, (words.assignee_before.match(text), words.assignee_after.search(text))):
         name = found["owner"]
         is_known = candidate.phrasing.may_be_name(name) and not candidate.people.isdisjoint(keys(name)[:1])
-        if found.groupdict().get("certain") or is_known:
+        is_full_name = found[0].startswith("[") and " " in name and candidate.is_name(name)
+        if found.groupdict().get("certain") or is_known or is_full_name:
             start, end = (0, found.start()) if found.start() else (found.end(), len(text))
             return replace(candidate, assignee=Assignee(name, (candidate.start + start, candidate.start + end)))
     return candidate
@@ -99,16 +101,19 @@ def _cells(row: Passage, section: State | None, default: Language | None) -> Ite
 
 def _stretches(passage: Passage, marked: State | None, default: Language | None) -> Iterator[Candidate]:
     for span in _lines(passage) if marked else _clauses(passage, default):
-        for start, end in _short_parts(passage.text, span):
+        for start, end in _parts(passage.text, span, _MOST_CHARACTERS):
             text = passage.text[start:end]
             says_none = marked and lexicon.anywhere().no_task.fullmatch(text)
             if re.search(r"[^\W\d]", text) and not says_none:
-                yield Candidate(passage, start, end, default, "done" if _is_done(text) else marked)
+                is_done = _is_done(text, has_open_box=passage.state == "open")
+                yield Candidate(passage, start, end, default, "done" if is_done else marked)
 
 
-def _is_done(text: str) -> bool:
+def _is_done(text: str, *, has_open_box: bool = False) -> bool:
+    """Someone who has a box would tick that, so there a tick among the words is only decoration."""
     known = lexicon.anywhere()
-    return bool(_TICKED.match(text) or known.done_prefixes.match(text) or known.done_suffixes.search(text))
+    is_ticked = not has_open_box and _TICKED.match(text)
+    return bool(is_ticked or known.done_prefixes.match(text) or known.done_suffixes.search(text))
 
 
 def _lines(passage: Passage) -> Iterator[Span]:
@@ -117,7 +122,7 @@ def _lines(passage: Passage) -> Iterator[Span]:
 
 def _clauses(passage: Passage, default: Language | None) -> Iterator[Span]:
     """The sentences, each cut again where a second task begins."""
-    for offset, end in passage.sentences():
+    for offset, end in (part for each in passage.sentences() for part in _parts(passage.text, each, _LONGEST_RUN)):
         sentence, start = passage.text[offset:end], 0
         words = Phrasing.of(sentence, default).words
         between_tasks = words.next_task.matches(sentence)
@@ -138,8 +143,8 @@ def _ends_one_persons_work(before: Candidate) -> bool:
     return bool(directive.name or directive.is_share or before.phrasing.language.task_signs.order.search(before.tidy))
 
 
-def _short_parts(text: str, span: Span) -> Iterator[Span]:
+def _parts(text: str, span: Span, most_characters: int) -> Iterator[Span]:
     position = span[0]
-    for part in split(text[span[0] : span[1]], _MOST_CHARACTERS, len):
+    for part in split(text[span[0] : span[1]], most_characters, len):
         yield position + len(part) - len(part.lstrip()), position + len(part.rstrip())
         position += len(part)

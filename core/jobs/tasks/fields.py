@@ -30,7 +30,9 @@ class Fields:
             return None if known.blank_cells.fullmatch(text) and not _TICK.search(text) else text
 
         status = text_of(known.status_columns) or ""
-        is_done = bool(_TICK.search(status) or known.done_cells.fullmatch(re.sub(r"^\W+ | *[(\d].*", "", status)))
+        is_done = bool(
+            _TICK.search(status) or known.done_cells.fullmatch(re.sub(r"^\W+ | ?[(\d].*", "", " ".join(status.split())))
+        )
         return cls(text_of(known.owner_columns), text_of(known.due_columns), is_done)
 
 

@@ -137,3 +137,34 @@ def test_an_ordinary_word_is_a_name_where_the_document_shows_that():
     assert tasks(item) == [("Hope: Book the hall", None, None, 1)]
     assert tasks(f"Present: Hope, Raj\n\n{item}") == [("Book the hall", "Hope", None, 3)]
     assert len(ExtractTasks(owner="Hope").run(Engine("absent.gguf"), item)) == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<br>\n- [ ] Oil the gate\n",
+        "Today\n\n<details><summary>Jobs</summary>\n- [x] Sweep\n- [ ] Oil the gate\n</details>\n",
+        "<!--\n- [ ] Sweep\n-->\n- [ ] Oil the gate\n",
+        "- [!] Oil the gate\n- [-] Sweep\n",
+        "- [?] Oil the gate\n- [✓] Sweep\n",
+    ],
+)
+def test_an_open_box_is_not_lost(text):
+    assert [task for task, *_ in tasks(text)] == ["Oil the gate"]
+
+
+def test_a_tick_among_the_words_does_not_close_an_open_box():
+    assert len(tasks("- [ ] Oil the gate ✅\n")) == 1
+
+
+@pytest.mark.parametrize(
+    ("item", "task", "owner"),
+    [
+        ("\\[Ilse Brandt\\] Fix Gate: Oil the hinges.", "Fix Gate: Oil the hinges", "Ilse Brandt"),
+        ("[Ilse Brandt] Oil the hinges", "Oil the hinges", "Ilse Brandt"),
+        ("[Back Garden] Oil the hinges", "[Back Garden] Oil the hinges", None),
+    ],
+)
+def test_a_full_name_in_brackets_is_the_owner(item, task, owner):
+    (found,) = ExtractTasks().run(Engine("absent.gguf"), f"- [ ] {item}\n")
+    assert (found.task, found.owner) == (task, owner)
