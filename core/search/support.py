@@ -9,6 +9,7 @@ from llmkit.core.language import lexicon
 from llmkit.core.language.chunking import split
 from llmkit.core.language.locate import Source
 from llmkit.core.language.sentences import sentences
+from llmkit.core.language.spelling import keys
 from llmkit.core.search.excerpt import BETWEEN_PARAGRAPHS
 from llmkit.core.search.search import Hit
 from llmkit.core.search.terms import stems, telling_words
@@ -85,7 +86,7 @@ def _adds_nothing(written: str, question: str, hits: Sequence[Hit]) -> bool:
     for word in _NAME_OR_NUMBER.findall(written):
         if not (source.numbers(word) if word[0].isdigit() else source.spans(word)) and not source.exactly(word):
             return False
-    denies, text_denies = (any(map(grammar.is_negation, text.lower().split())) for text in (written, known))
+    denies, text_denies = (any(map(grammar.is_negation, keys(text))) for text in (written, known))
     return text_denies or not denies
 
 
