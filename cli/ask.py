@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import llmkit
-from llmkit.cli.batch import outcomes
+from llmkit.cli.batch import counted, outcomes
 from llmkit.cli.options import Exclude, ModelChoice, Reporting
 from llmkit.cli.progress import progress_bar
 from llmkit.cli.results import View, print_all
@@ -41,7 +41,8 @@ def ask(
     inputs = Sources(text=question, lines=lines).inputs()
     view: View[llmkit.Answer] = View(asdict, _on_one_line if lines else _with_quotes)
     with progress_bar(reporting.quiet) as show, model.engine(show) as engine:
-        print_all(outcomes(job, engine, inputs.records, inputs), inputs, view, as_json=reporting.json)
+        answers = counted(outcomes(job, engine, inputs.records, inputs), inputs, show, quiet=reporting.quiet)
+        print_all(answers, inputs, view, as_json=reporting.json)
 
 
 def _with_quotes(answer: "llmkit.Answer") -> str:

@@ -79,7 +79,7 @@ class BatchRunner(Reporting, ABC):
                 results = then(outcomes(job, runner, inputs.records, inputs))
                 # On the terminal the results themselves show the progress.
                 print_all(
-                    results if output.is_terminal() else self._counted(results, inputs, show),
+                    results if output.is_terminal() else counted(results, inputs, show, quiet=self.quiet),
                     inputs,
                     view,
                     as_json=self.json,
@@ -122,7 +122,8 @@ class BatchRunner(Reporting, ABC):
                 inputs = replace(inputs, records=inputs.text_files or inputs.records)
             failed = file.failed
             results = then(outcomes(job, runner, _missing(inputs.records, file), inputs))
-            for position, outcome in enumerate(self._counted(results, inputs, show, file.done), file.done):
+            results = counted(results, inputs, show, file.done, quiet=self.quiet)
+            for position, outcome in enumerate(results, file.done):
                 record, text, error = written(outcome, inputs, view, as_json=as_json, first=not position)
                 if inputs.is_table_of_files and not as_json and not position:
                     text = "\N{BYTE ORDER MARK}" + text  # Without it, Excel reads UTF-8 as its code page.
@@ -131,18 +132,6 @@ class BatchRunner(Reporting, ABC):
                 if error and view.selected and not as_json:
                     output.complain(named(record, error, inputs))
         return failed
-
-    def _counted(
-        self, results: Iterator[Outcome[T]], inputs: Inputs, show: Show, done: int = 0
-    ) -> Iterator[Outcome[T]]:
-        if self.quiet or not inputs.many or not output.is_terminal(output.STDERR):
-            yield from results
-            return
-        total = inputs.count()
-        show(llmkit.Progress("Working", done, total, "inputs"))
-        for number, outcome in enumerate(results, done + 1):
-            yield outcome
-            show(llmkit.Progress("Working", number, total and max(total, number), "inputs"))
 
 
 @dataclass(frozen=True)
@@ -171,6 +160,20 @@ def outcomes(
     with closing(job.run_many(runner, texts(), ready=ready)) as results:
         for outcome in results:
             yield pending.popleft(), outcome
+
+
+def counted(
+    results: Iterator[Outcome[T]], inputs: Inputs, show: Show, done: int = 0, *, quiet: bool
+) -> Iterator[Outcome[T]]:
+    """The same results, with a progress bar."""
+    if quiet or not inputs.many or not output.is_terminal(output.STDERR):
+        yield from results
+        return
+    total = inputs.count()
+    show(llmkit.Progress("Working", done, total, "inputs"))
+    for number, outcome in enumerate(results, done + 1):
+        yield outcome
+        show(llmkit.Progress("Working", number, total and max(total, number), "inputs"))
 
 
 def _missing(records: Iterable[Record], file: "llmkit.ResumableOutput") -> Iterator[Record]:

@@ -47,7 +47,8 @@ def search(
         if reporting.json:
             output.write_json({"id": hit.id, "at": hit.at, "page": hit.page, "text": hit.text, "score": hit.score})
         else:
-            output.write_line(cited(hit.id, hit.at, hit.page, hit.text))
+            from_its_line = hit.text.split("\n\n")[hit.lines.index(hit.at) :]
+            output.write_line(cited(hit.id, hit.at, hit.page, " ".join(from_its_line)))
 
 
 def cited(path: str, line: int, page: int | None, text: str) -> str:

@@ -19,6 +19,7 @@ _LEAST_SUPPORTED_SHARE = 0.6
 # A sentence with this share of a question's words, and at least so many, is plainly about what is asked.
 _PLAIN_SHARE, _PLAIN_WORDS = 0.6, 3
 _NAME_OR_NUMBER = re.compile(r"(?<![.!?:] )(?<!^)\b[A-ZÀ-Þ]\w+|\d+(?:[.,]\d+)*")
+_BETWEEN_CELLS = re.compile(r"\t| \| ")  # A row without its headings answers nothing.
 # A list's item or a table's row stands by itself, with or without a full stop.
 _BEFORE_ITEM = re.compile(r"(?<=\n)(?= *(?:[-*+•|#]|\d+[.)] ))")
 
@@ -60,7 +61,8 @@ def supported(question: str, written: str, hits: Sequence[Hit]) -> Answer:
     if support and _adds_nothing(written, question, hits):
         return Answer(written, tuple(each.citation for each in support))
     nearest = max(found, key=lambda each: len(each.asked))
-    if len(nearest.asked) >= max(_PLAIN_WORDS, _PLAIN_SHARE * len(asked)) and nearest.stems - asked:
+    is_plain = len(nearest.asked) >= max(_PLAIN_WORDS, _PLAIN_SHARE * len(asked))
+    if is_plain and nearest.stems - asked and not _BETWEEN_CELLS.search(nearest.citation.quote):
         return Answer(" ".join(nearest.citation.quote.split()), (nearest.citation,))
     return Answer(None)
 

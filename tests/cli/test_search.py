@@ -23,9 +23,7 @@ def many_notes():
 
 
 def test_a_hit_is_a_line_as_grep_prints_it():
-    assert (
-        llmkit("search", "heating", "notes").out == "notes/boiler.md:3: Monday The boiler was serviced by Heatwise.\n"
-    )
+    assert llmkit("search", "heating", "notes").out == "notes/boiler.md:3: The boiler was serviced by Heatwise.\n"
     (record,) = llmkit("search", "--json", "heating", "notes/boiler.md").records
     assert list(record) == ["id", "at", "page", "text", "score"]
 
