@@ -98,7 +98,7 @@ class Choose(Job[Choice]):
         if self._raw or not text or is_question_itself:
             evidence = yield from self._as_reply(engine, document.text)
         else:
-            chooser = self._chooser(engine, is_foreign=self._has_foreign_examples or lexicon.is_foreign(text))
+            chooser = self._chooser(engine, is_foreign=self._is_foreign or lexicon.is_foreign(text))
             evidence, accuracy = (yield from chooser.logits(text)), chooser.lesson.accuracy if chooser.lesson else None
         shares = dict(
             zip(self.question.labels, np.exp(log_softmax(evidence.scores.astype(float))).tolist(), strict=True)
@@ -120,8 +120,9 @@ class Choose(Job[Choice]):
         )
 
     @cached_property
-    def _has_foreign_examples(self) -> bool:
-        return lexicon.are_foreign([text for text, _ in self.examples])
+    def _is_foreign(self) -> bool:
+        """A headline is too short to show its language, so that of the examples or the question stands for it."""
+        return lexicon.are_foreign([text for text, _ in self.examples] or [self.question.instruction])
 
     @cached_property
     def _key(self) -> str:
