@@ -46,7 +46,10 @@ def extract_tasks(
         day = None if today is None else date.fromisoformat(today)
     except ValueError as error:
         raise llmkit.UsageError(f"--today is '{today}'; write a date as YYYY-MM-DD") from error
-    job = llmkit.ExtractTasks(feedback=read_feedback(feedback), today=day, owner=owner, unsure=unsure)
+    counts = not (batch.quiet or sources.by_line)
+    job = llmkit.ExtractTasks(
+        feedback=read_feedback(feedback), today=day, owner=owner, unsure=unsure, count_unsure=counts
+    )
     inputs = sources.inputs()
     view: View[tuple[llmkit.Task, ...]] = View(
         lambda tasks: {"tasks": list(map(asdict, tasks))},

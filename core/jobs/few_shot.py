@@ -43,8 +43,10 @@ class FewShot:
             answer = (" " if self.answer else "\n") + answer
         return f"{self.ask}: {text}{self._answer_label}{answer}\n\n"
 
-    def request(self, text: str, **options: Any) -> Request:
-        return Request(self.instruction, **self._reply(text), **options)
+    def request(self, text: str, *, beginning: str = "", **options: Any) -> Request:
+        """The answer is taken to have begun with `beginning`, which the reply does not repeat."""
+        request = Request(self.instruction, **self._reply(text), **options)
+        return replace(request, reply_start=f"{request.reply_start} {beginning}") if beginning else request
 
     def score(self, text: str, continuations: Sequence[str | Sequence[int]]) -> ScoreRequest:
         return ScoreRequest(self.instruction, continuations, **self._reply(text))

@@ -295,13 +295,8 @@ class Tasks(Section):
     mock_negation: Pattern = NO_PATTERN
     pointer: Pattern = NO_PATTERN
     new_clause: Pattern = NO_PATTERN
-    delegating: Pattern = NO_PATTERN
-    demonstrative: Pattern = NO_PATTERN
     vague: Words = NO_WORDS
-    generic: Words = NO_WORDS
-    reported: Pattern = NO_PATTERN
     persons: Words = NO_WORDS
-    no_outcome: Pattern = NO_PATTERN
     to_speaker: Pattern = NO_PATTERN
     on_the_spot: Pattern = NO_PATTERN
     next_task: Pattern = NO_PATTERN
@@ -320,6 +315,8 @@ class Tasks(Section):
     amount: Pattern = NO_PATTERN
     denied_date: Pattern = NO_PATTERN
     pleasantry: Pattern = NO_PATTERN
+    legal: Pattern = NO_PATTERN
+    afterthought: Pattern = NO_PATTERN
     calling_off: Pattern = NO_PATTERN
     only_supposing: Pattern = NO_PATTERN
     before_supposed: Pattern = NO_PATTERN

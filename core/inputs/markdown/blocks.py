@@ -24,6 +24,7 @@ _LONGEST_APP_BLOCK_LINES = 2000
 _MOST_NESTING = 100  # An outline uses two levels for each of its own.
 _LIST_MARKER = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s")
 _LIST_LINE = re.compile(r"^[ \t]*(?:[-*+•]|\d{1,3}[.)]) ", re.MULTILINE)
+_CLOSING_TAG_LINE = re.compile(r"^[ \t]*</\w+>[ \t]*$", re.MULTILINE)
 _HIDDEN_HTML = re.compile(r"\s*<(?:[!?]|script|style|pre|textarea)", re.IGNORECASE)
 _CLOSING_TILDES = re.compile(r"^[> \t]*~{3,}[ \t]*$", re.MULTILINE)
 _ONE_PLAIN_LINE = re.compile(r"[^\W\d_].*\n*")
@@ -113,7 +114,7 @@ def _divider(state: "StateBlock", first: int, end: int, silent: bool) -> bool:
 def _list_within(html: str) -> str:
     """Markdown takes all up to a blank line for more of a tag such as `<br>`, though its writer has begun a list."""
     found = None if _HIDDEN_HTML.match(html) else _LIST_LINE.search(html)
-    return html[found.start() :] if found else ""
+    return _CLOSING_TAG_LINE.sub("", html[found.start() :]) if found else ""
 
 
 def _kind(tokens: list["Token"], index: int) -> Literal["paragraph", "item", "heading"]:

@@ -10,7 +10,7 @@ from llmkit.core.inputs.transcripts.turns import Cue, turns
 
 _CHANGE_OF_SPEAKER = re.compile(r">>+\s*|[-–](?![-\d])\s*")
 _NUMBERED_SPEAKER = re.compile(r"[(\[](speaker[ _][\d?]+)[)\]]:?\s*", re.IGNORECASE)  # whisper.cpp and WhisperX.
-_TURN_MARK = re.compile(r"\s*\[SPEAKER_TURN\]$")
+_TURN_MARK = re.compile(r"(?:(?<!\s)\s++)?\[SPEAKER_TURN\]$")
 _SOUND = re.compile(r"\[[^\[\]]{1,40}\]|♪+")
 
 

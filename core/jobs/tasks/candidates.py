@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from llmkit.core.inputs.passage import Passage, Span, State
+from llmkit.core.inputs.document import Document
+from llmkit.core.inputs.passage import Line, Passage, Piece, Span, State
 from llmkit.core.inputs.transcripts.turns import ends_sentence
 from llmkit.core.jobs.tasks.candidate import Assignee, Candidate
 from llmkit.core.jobs.tasks.outline import Outline
@@ -17,6 +18,7 @@ from llmkit.core.language.spelling import keys
 
 _MOST_CHARACTERS = 400
 _LONGEST_RUN = 1200  # Some patterns take quadratic time, so a longer sentence is searched in parts.
+_SUBJECT_PREFIX = re.compile(r"(?:\[[^\]]*\] *)?\w{2,3} ?:")
 _TICKED = re.compile(r"[✓✔✅☑]|.*[✓✔✅]\W*$", re.DOTALL)
 
 
@@ -40,6 +42,19 @@ def candidates(passages: Iterable[Passage], default: Language | None = None, per
             yield from _with_spoken_lists(
                 [replace(each, head=heading.text, head_owner=heading.owner) for each in found]
             )
+
+
+def subject_candidates(mail: Document, default: Language) -> list[Candidate]:
+    """Most subjects only name a topic, as "Order confirmation" does, so one must ask outright or be the whole mail.
+
+    That of a reply or a forward, which begins with a prefix, is someone else's.
+    """
+    if not mail.subject or _SUBJECT_PREFIX.match(mail.subject):
+        return []
+    addressee = mail.sections[0].addressee if mail.sections else None
+    line = Line((Piece(mail.subject, 0, 0),))
+    found = candidates([Passage((line,), speaker=mail.author, date=mail.date, addressee=addressee)], default)
+    return [each for each in found if not mail.passages or (each.directive and not each.directive.is_bare)]
 
 
 def _parted(passage: Passage, marked: State | None, default: Language | None) -> tuple[Passage, Passage | None]:

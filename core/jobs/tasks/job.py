@@ -7,16 +7,18 @@ from llmkit.core.engine.engine import Engine
 from llmkit.core.errors import UsageError
 from llmkit.core.inputs.document import Document
 from llmkit.core.jobs.job import Job, Steps, gather
-from llmkit.core.jobs.tasks.candidates import candidates
+from llmkit.core.jobs.tasks.candidates import candidates, subject_candidates
 from llmkit.core.jobs.tasks.feedback import Feedback
 from llmkit.core.jobs.tasks.judge import Judge, with_shares
 from llmkit.core.jobs.tasks.listing import Listing
 from llmkit.core.jobs.tasks.meeting import is_meeting, is_minutes
 from llmkit.core.jobs.tasks.owners import is_named
-from llmkit.core.jobs.tasks.phrasing import default_language
+from llmkit.core.jobs.tasks.phrasing import Phrasing, default_language
 from llmkit.core.jobs.tasks.signs import signs, signs_in_minutes
-from llmkit.core.jobs.tasks.task import Task
+from llmkit.core.jobs.tasks.small_print import small_print
+from llmkit.core.jobs.tasks.task import DOUBT, Task
 from llmkit.core.jobs.tasks.weighing import MINUTES
+from llmkit.core.notices import log
 
 LIKELY, POSSIBLE = 0.5, 0.2
 
@@ -25,31 +27,53 @@ class ExtractTasks(Job[tuple[Task, ...]]):
     uses_embedding_model = True
 
     def __init__(
-        self, *, feedback: str = "", today: date | None = None, owner: str | None = None, unsure: bool = False
+        self,
+        *,
+        feedback: str = "",
+        today: date | None = None,
+        owner: str | None = None,
+        unsure: bool = False,
+        count_unsure: bool = False,
     ) -> None:
         """Dates are counted from a mail's own date, or else from `today`.
 
-        With `owner`, only that person's tasks are kept. With `unsure`, so are those that are only possible.
+        With `owner`, only that person's tasks are kept. With `unsure`, so are those that are only possible. With
+        `count_unsure`, a notice says how many of those a document has that has no likely one.
         """
         if owner is not None and not is_named(owner, owner):
             raise UsageError(f"the owner '{owner}' is no name; give one as the text has it, such as Ann")
         self._feedback = Feedback.parse(feedback)
         self._today, self._owner, self._unsure = today, owner, unsure
+        self._count_unsure = count_unsure
 
     def arguments(self) -> dict[str, Any]:
         today = self._today and self._today.isoformat()
         return {**self._feedback.arguments(), "today": today, "owner": self._owner, "unsure": self._unsure}
 
     def steps(self, engine: Engine, document: Document) -> Steps[tuple[Task, ...]]:
-        found = list(candidates(document.passages, default_language(document.prose), self._owner or ""))
-        in_meeting, least = is_meeting(found), POSSIBLE if self._unsure else LIKELY
+        tasks = yield from self._tasks(engine, document, POSSIBLE if self._unsure else LIKELY)
+        if self._count_unsure and not (tasks or self._unsure):
+            possible = yield from self._tasks(engine, document, POSSIBLE)
+            if possible:
+                log.warning("%s has no likely task; --all lists %d that it may have", document.name, len(possible))
+        return tasks
+
+    def _tasks(self, engine: Engine, document: Document, least: float) -> Steps[tuple[Task, ...]]:
+        """Take what is marked, rank the other sentences, and then word and check the likely ones."""
+        language = default_language(document.prose)
+        found = [*subject_candidates(document, language), *candidates(document.passages, language, self._owner or "")]
+        in_meeting = is_meeting(found)
         if not in_meeting and is_minutes(document.passages):
             kind, shown = MINUTES, signs_in_minutes(found)
         else:
             kind, shown = "meeting" if in_meeting else "writing", signs(found, in_meeting=in_meeting)
         judge = Judge(engine, self._feedback, kind=kind, least_confidence=least)
-        confidences = yield from gather(map(judge.confidence, found, shown))
-        confidences = with_shares(found, confidences)
+        ranked = with_shares(found, (yield from gather(map(judge.confidence, found, shown))))
+        added = set(map(id, small_print(document.passages, Phrasing(language))))
+        confidences = [
+            confidence * DOUBT if id(candidate.passage) in added and confidence < 1 else confidence
+            for candidate, confidence in zip(found, ranked, strict=True)
+        ]
         listing = Listing(engine, document, found, self._feedback, self._today, in_meeting=in_meeting)
         tasks = yield from listing.tasks({index: each for index, each in enumerate(confidences) if each >= least})
         return tuple(

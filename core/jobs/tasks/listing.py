@@ -13,16 +13,16 @@ from llmkit.core.inputs.passage import clock
 from llmkit.core.jobs.job import Steps, gather
 from llmkit.core.jobs.tasks import dates, meeting
 from llmkit.core.jobs.tasks.candidate import Candidate
-from llmkit.core.jobs.tasks.clarity import spoken_confidence
 from llmkit.core.jobs.tasks.feedback import Feedback
 from llmkit.core.jobs.tasks.owners import Owners, is_named
 from llmkit.core.jobs.tasks.replies import Replies
 from llmkit.core.jobs.tasks.revisions import Revisions
 from llmkit.core.jobs.tasks.standing import Entry, Standing
 from llmkit.core.jobs.tasks.task import DOUBT, Task
-from llmkit.core.jobs.tasks.wording import context, own_wording, stands_alone, wordings
+from llmkit.core.jobs.tasks.writing import talk_before, wordings
 
 _LONGEST_QUOTE = 400
+_LEAST_TELLING_WORDS = 2
 
 
 class Listing:
@@ -37,9 +37,8 @@ class Listing:
         in_meeting: bool,
     ) -> None:
         self._document, self._found, self._feedback, self._today = document, found, feedback, today or date.today()
-        self._engine, self._in_meeting = engine, in_meeting
+        self._in_meeting = in_meeting
         self._is_whole = in_meeting and meeting.is_whole(found)
-        self._strictness = 1 - meeting.liveliness(found) if self._is_whole else 0
         self._owners, self._replies = Owners(engine, found), Replies(found)
         self._standing = Standing(in_meeting=in_meeting)
 
@@ -62,9 +61,8 @@ class Listing:
 
     def _stated(self, index: int, confidence: float) -> Steps[list[Task]]:
         candidate = self._found[index]
-        # A written sentence that is clear alone gains nothing from the lines above it, which may be on another topic.
-        is_clear = not self._in_meeting and stands_alone(own_wording(candidate) or candidate.tidy, candidate.phrasing)
-        items = yield from wordings(candidate, "" if is_clear else context(self._found, index), self._feedback)
+        talk = talk_before(self._found, index)
+        items = yield from wordings(candidate, talk, self._feedback, in_whole_meeting=self._is_whole)
         owner = yield from self._owners.owner(index)
         tasks = []
         for wording in items:
@@ -73,7 +71,7 @@ class Listing:
                 placed = self._placed(whole, self._first_quoted(wording, index), candidate.end)
                 task = replace(placed, owner=owner, confidence=confidence)
                 task = self._dated(task, index, items)
-                final = yield from self._confidence(task, index)
+                final = self._confidence(task, index)
                 task = replace(task, task=_with_speakers_name(task, candidate), confidence=round(final, 2))
                 # A user who wants a line gone copies it as it was listed.
                 if not self._feedback.avoids(task.task):
@@ -87,19 +85,20 @@ class Listing:
         is_near = before.passage is candidate.passage and candidate.end - before.start <= _LONGEST_QUOTE
         return before if self._in_meeting and is_near and borrowed & before.phrasing.content(before.tidy) else candidate
 
-    def _confidence(self, task: Task, index: int) -> Steps[float]:
-        """A writer's bare "please sign it" is still a task, while a meeting is full of such remarks."""
-        if task.confidence == 1:
-            return 1
-        if self._replies.is_refused(index):
-            return task.confidence * DOUBT
-        if not self._in_meeting:
-            return task.confidence
-        return (yield from spoken_confidence(self._engine, task, self._found[index], self._strictness))
+    def _confidence(self, task: Task, index: int) -> float:
+        is_doubtful = self._replies.is_refused(index) or (self._in_meeting and self._is_only_talk(task, index))
+        return task.confidence * DOUBT if is_doubtful and task.confidence < 1 else task.confidence
+
+    def _is_only_talk(self, task: Task, index: int) -> bool:
+        """Whether it runs the meeting, or says too little for someone who was not there: "Update on testing"."""
+        phrasing = self._found[index].phrasing
+        about = phrasing.subject(dates.without_due(task.task, phrasing.language).partition(" ")[2])
+        least = _LEAST_TELLING_WORDS if self._is_whole and not phrasing.is_borrowed else 1
+        return len(about) < least or bool(phrasing.words.on_the_spot.search(task.task))
 
     def _placed(self, wording: str, candidate: Candidate, end: int) -> Task:
         passage, start = candidate.passage, candidate.start
-        spans = tuple(passage.spans(start, end))
+        spans = tuple(span for span in passage.spans(start, end) if span[0] < span[1])  # A subject has no place.
         at: str | int | None = None
         if (seconds := passage.time_at(start)) is not None:
             at = clock(seconds)

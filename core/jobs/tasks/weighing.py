@@ -7,8 +7,6 @@ from functools import cache
 from pathlib import Path
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.toml")
-CLARITY = "clarity"
-CLARITY_FILE = Path(__file__).with_name("clarity.toml")
 MINUTES = "minutes"
 MINUTES_FILE = Path(__file__).with_name("minutes.toml")
 MODEL = "model"
@@ -17,9 +15,8 @@ MODEL = "model"
 
 @cache
 def weights() -> Mapping[str, Mapping[str, float]]:
-    files = (WEIGHTS_FILE, CLARITY_FILE, MINUTES_FILE)
-    tables, clarity, minutes = (tomllib.loads(file.read_text(encoding="utf-8")) for file in files)
-    return tables | {CLARITY: clarity, MINUTES: minutes}
+    tables, minutes = (tomllib.loads(file.read_text(encoding="utf-8")) for file in (WEIGHTS_FILE, MINUTES_FILE))
+    return tables | {MINUTES: minutes}
 
 
 def weighed(table: str, signs: Mapping[str, float]) -> float:

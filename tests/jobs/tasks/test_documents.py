@@ -1,6 +1,7 @@
 """Whole memos, mails and meetings, on a real model."""
 
 from datetime import date
+from pathlib import Path
 
 import pytest
 
@@ -196,3 +197,40 @@ def test_everyday_ways_to_state_a_task(able_engine, text, expected):
 def test_the_i_of_a_mail_without_headers_is_who_signs_it(able_engine, ending, owner):
     (task,) = tasks(able_engine, f"Hi Raj,\n\nI'll return the drill on Friday.\n\n{ending}\n")
     assert task.owner == owner
+
+
+@pytest.mark.parametrize(
+    ("ending", "more"),
+    [
+        ("Best wishes,\nIlse\n\nPlease scan any files before you open them.", []),
+        ("If you are not the intended recipient, stop. Please delete all copies.", []),
+        ("*Please rate this summary.*\n\n_Please [upgrade your plan.](https://example.org)_", []),
+        ("Best wishes,\nIlse\n\nP.S. Please bring the rake.", ["Bring the rake"]),
+        ("Thanks!\n\nPlease bring the rake.", ["Bring the rake"]),
+    ],
+)
+def test_small_print_is_no_likely_task(able_engine, tmp_path, ending, more):
+    found = tasks(able_engine, mail(tmp_path, f"Please order the mulch.\n\n{ending}\n"))
+    assert [task.task for task in found] == ["Order the mulch", *more]
+
+
+@pytest.mark.parametrize(
+    ("subject", "body", "expected"),
+    [
+        ("Please order the mulch by Thursday", "", [("Order the mulch by Thursday", None, 4)]),
+        ("Please order the mulch", "Please order the mulch.", [("Order the mulch", None, None)]),
+        ("Re: Please order the mulch", "It came today.", []),
+        ("Order confirmation", "It came today.", []),
+    ],
+)
+def test_a_request_in_the_subject_counts(able_engine, subject, body, expected):
+    Path("m.eml").write_text(
+        f"From: a@example.org\nDate: Mon, 01 Jun 2026 09:00:00 +0000\nSubject: {subject}\n\n{body}"
+    )
+    assert briefly(tasks(able_engine, read_document("m.eml"))) == expected
+
+
+def test_a_notice_counts_the_possible_tasks_where_none_is_likely(able_engine, caplog):
+    text = meeting("Ilse: Raj, could you send the planting plan to the council by Friday?", "Raj: Sorry, I can't.")
+    assert tasks(able_engine, text, count_unsure=True) == ()
+    assert "--all lists 1 " in caplog.text

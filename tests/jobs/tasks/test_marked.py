@@ -143,7 +143,7 @@ def test_an_ordinary_word_is_a_name_where_the_document_shows_that():
     "text",
     [
         "<br>\n- [ ] Oil the gate\n",
-        "Today\n\n<details><summary>Jobs</summary>\n- [x] Sweep\n- [ ] Oil the gate\n</details>\n",
+        "# Today\n\n<details><summary>Jobs</summary>\n- [x] Sweep\n- [ ] Oil the gate\n</details>\n",
         "<!--\n- [ ] Sweep\n-->\n- [ ] Oil the gate\n",
         "- [!] Oil the gate\n- [-] Sweep\n",
         "- [?] Oil the gate\n- [✓] Sweep\n",

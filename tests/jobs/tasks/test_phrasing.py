@@ -1,7 +1,6 @@
 import pytest
 
 from llmkit.core.jobs.tasks.phrasing import Phrasing
-from llmkit.core.jobs.tasks.wording import stands_alone
 
 
 @pytest.mark.parametrize(
@@ -35,27 +34,6 @@ def test_the_imperative_and_the_name_are_the_texts_own(text, imperative, name):
     phrasing = Phrasing.of(text)
     directive = phrasing.directive(text)
     assert (directive and phrasing.imperative(directive.action), directive and directive.name) == (imperative, name)
-
-
-@pytest.mark.parametrize(
-    ("wording", "expected"),
-    [
-        ("Call the bank", True),
-        ("Sign the form and post it", True),
-        ("Pay the rent this week", True),
-        ("Pay it", False),
-        ("Write a memo about it", False),
-        ("Sign this form", False),
-        ("Update the list to reflect that", False),
-        ("Publish early next week", False),
-        ("Send an email", False),
-        ("Send an email to the plumber", True),
-        ("Take a look at the issue", False),
-        ("Check", False),
-    ],
-)
-def test_a_wording_stands_alone_if_it_says_what_it_is_about(wording, expected):
-    assert stands_alone(wording, Phrasing.of("the")) == expected
 
 
 @pytest.mark.parametrize(
