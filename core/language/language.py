@@ -294,9 +294,7 @@ class Tasks(Section):
     polite_condition: Pattern = NO_PATTERN
     mock_negation: Pattern = NO_PATTERN
     pointer: Pattern = NO_PATTERN
-    new_clause: Pattern = NO_PATTERN
     vague: Words = NO_WORDS
-    persons: Words = NO_WORDS
     to_speaker: Pattern = NO_PATTERN
     on_the_spot: Pattern = NO_PATTERN
     next_task: Pattern = NO_PATTERN
@@ -307,9 +305,7 @@ class Tasks(Section):
     request: Pattern = NO_PATTERN
     acceptance: Pattern = NO_PATTERN
     refusal: Pattern = NO_PATTERN
-    handover: Pattern = NO_PATTERN
     only_a_day: Pattern = NO_PATTERN
-    instead: Pattern = NO_PATTERN
     correction: Pattern = NO_PATTERN
     slip: Pattern = NO_PATTERN
     amount: Pattern = NO_PATTERN
@@ -325,7 +321,6 @@ class Tasks(Section):
 
 class Later(Section):
     not_naming: Words = NO_WORDS
-    earliest: Words = NO_WORDS
     present_endings: tuple[str, ...] = ()
     past_endings: tuple[str, ...] = ()
     irregular_pasts: Words = NO_WORDS
@@ -333,7 +328,6 @@ class Later(Section):
     between_clauses: Pattern = NO_PATTERN
     unmarked_question: Pattern = NO_PATTERN
     remark: Pattern = NO_PATTERN
-    whole_question: Pattern = NO_PATTERN
     overruling: Pattern = NO_PATTERN
     between_parts: Pattern = NO_PATTERN
     after_object: Pattern = NO_PATTERN
@@ -341,9 +335,6 @@ class Later(Section):
     withdrawing: Pattern = NO_PATTERN
     state: Pattern = NO_PATTERN
     reacting: Pattern = NO_PATTERN
-    getting_rid: Pattern = NO_PATTERN
-    unneeded: Pattern = NO_PATTERN
-    next_step: Pattern = NO_PATTERN
     ones_own: Pattern = NO_PATTERN
     turning: Pattern = NO_PATTERN
     own_refusal: Pattern = NO_PATTERN
@@ -352,9 +343,7 @@ class Later(Section):
     holding: Pattern = NO_PATTERN
     until: Pattern = NO_PATTERN
     as_news: Pattern = NO_PATTERN
-    when_done: Pattern = NO_PATTERN
     unfinished: Pattern = NO_PATTERN
-    before_participle: Pattern = NO_PATTERN
     limiting: Pattern = NO_PATTERN
     conditional: Pattern = NO_PATTERN
     other_report: Pattern = NO_PATTERN

@@ -11,12 +11,11 @@ from llmkit.core.engine.engine import Engine
 from llmkit.core.inputs.document import Document
 from llmkit.core.inputs.passage import clock
 from llmkit.core.jobs.job import Steps, gather
-from llmkit.core.jobs.tasks import dates, meeting
+from llmkit.core.jobs.tasks import dates, meeting, replies
 from llmkit.core.jobs.tasks.candidate import Candidate
 from llmkit.core.jobs.tasks.feedback import Feedback
+from llmkit.core.jobs.tasks.later import Clause, LaterChanges
 from llmkit.core.jobs.tasks.owners import Owners, is_named
-from llmkit.core.jobs.tasks.replies import Replies
-from llmkit.core.jobs.tasks.revisions import Revisions
 from llmkit.core.jobs.tasks.standing import Entry, Standing
 from llmkit.core.jobs.tasks.task import DOUBT, Task
 from llmkit.core.jobs.tasks.writing import talk_before, wordings
@@ -39,24 +38,25 @@ class Listing:
         self._document, self._found, self._feedback, self._today = document, found, feedback, today or date.today()
         self._in_meeting = in_meeting
         self._is_whole = in_meeting and meeting.is_whole(found)
-        self._owners, self._replies = Owners(engine, found), Replies(found)
+        self._owners = Owners(engine, found)
         self._standing = Standing(in_meeting=in_meeting)
 
     def tasks(self, confidences: Mapping[int, float]) -> Steps[list[Task]]:
         """`confidences` has the index of each sentence that holds a task."""
-        absorbed = {reply for index in confidences for reply in self._replies.absorbed(index)}
+        absorbed = {reply for index in confidences for reply in replies.answers(self._found, index)}
         own = [index for index in confidences if index not in absorbed]
         stated = yield from gather(self._stated(index, confidences[index]) for index in own)
         by_index = dict(zip(own, stated, strict=True))
-        revisions = Revisions(self._found, self._standing, self._owners, self._today, in_whole_meeting=self._is_whole)
+        later = LaterChanges(self._found, self._standing, self._owners, self._today, in_whole_meeting=self._is_whole)
         for index, candidate in enumerate(self._found):
-            revised = revisions.apply(index)
-            for entry in revised.entries:
+            changes = [] if index in absorbed else later.apply(index)
+            for entry in filter(None, (entry for _, entry in changes)):
                 entry.task = self._quoted_up_to(entry, candidate)
-            for task in filter(revised.leaves, by_index.get(index, ())):
-                self._standing.add(
-                    Entry(task, index, candidate.phrasing, candidate.marked == "open", candidate.directive)
-                )
+            for task in by_index.get(index, ()):
+                if _is_new(task, changes):
+                    entry = Entry(task, index, candidate.phrasing, candidate.marked == "open", candidate.directive)
+                    entry.is_refused = task.confidence < 1 and replies.is_refused(self._found, index)
+                    self._standing.add(entry)
         return self._standing.tasks()
 
     def _stated(self, index: int, confidence: float) -> Steps[list[Task]]:
@@ -86,7 +86,7 @@ class Listing:
         return before if self._in_meeting and is_near and borrowed & before.phrasing.content(before.tidy) else candidate
 
     def _confidence(self, task: Task, index: int) -> float:
-        is_doubtful = self._replies.is_refused(index) or (self._in_meeting and self._is_only_talk(task, index))
+        is_doubtful = self._in_meeting and self._is_only_talk(task, index)
         return task.confidence * DOUBT if is_doubtful and task.confidence < 1 else task.confidence
 
     def _is_only_talk(self, task: Task, index: int) -> bool:
@@ -120,7 +120,7 @@ class Listing:
         if candidate.fields and (cell := candidate.fields.due):
             due = dates.find_due(cell, language, is_deadline=True)
             return replace(task, due=cell, due_date=dates.due_date(due, candidate.day(self._today)) if due else None)
-        sources = self._replies.promises(index)
+        sources = replies.promises(self._found, index)
         if len(items) == 1:
             sources.append(candidate.text)
         else:
@@ -141,6 +141,15 @@ class Listing:
         # The task may be quoted from an earlier mention, which the later sentence does not adjoin.
         adjoins = longer.spans and task.spans and longer.spans[0][0] < task.spans[-1][1]
         return replace(task, quote=longer.quote, spans=longer.spans, at=longer.at) if adjoins else task
+
+
+def _is_new(task: Task, changes: Sequence[tuple[Clause, Entry | None]]) -> bool:
+    """A sentence that changes a task may also give one: "Forget the flyers, please order the posters"."""
+    if not (changed := [entry for _, entry in changes if entry]):
+        return True
+    old = {word for entry in changed for word in entry.subject}
+    asking = (clause for clause, entry in changes if not entry and clause.phrasing.directive(clause.text))
+    return any(clause.topic & clause.phrasing.subject(task.task) - old for clause in asking)
 
 
 def _with_speakers_name(task: Task, candidate: Candidate) -> str:

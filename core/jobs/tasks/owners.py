@@ -7,7 +7,7 @@ from llmkit.core.engine.engine import Engine
 from llmkit.core.jobs.job import Steps
 from llmkit.core.jobs.tasks.candidate import Candidate
 from llmkit.core.jobs.tasks.question import Question, scale
-from llmkit.core.jobs.tasks.replies import Replies
+from llmkit.core.jobs.tasks.replies import agreeing
 from llmkit.core.language.spelling import keys
 
 _IS_PERSON = Question("person_or_not")
@@ -22,7 +22,7 @@ def is_named(owner: str | None, name: str) -> bool:
 
 class Owners:
     def __init__(self, engine: Engine, found: Sequence[Candidate]) -> None:
-        self._engine, self._found, self._replies = engine, found, Replies(found)
+        self._engine, self._found = engine, found
         people = (name for each in found for name in (each.passage.speaker, each.passage.addressee))
         self._people = list(dict.fromkeys(filter(None, people)))
         self._greeted: dict[str | None, str] = {}
@@ -47,12 +47,6 @@ class Owners:
             return self.full_name(candidate.assignee.name.lstrip("@"))
         if tagged := candidate.phrasing.tagged_owner(candidate.tidy):
             return tagged
-        if handover := self._replies.handover(index):
-            taker = handover.name if handover.is_labelled else (yield from self._person(handover.name, candidate))
-            if taker:
-                return taker
-        if self._replies.is_refused(index):
-            return None
         if directive and directive.name:
             return (yield from self._person(directive.name, candidate))
         if directive and directive.is_speakers:
@@ -65,7 +59,7 @@ class Owners:
             return None
         if name := self._addressed(index):
             return (yield from self._person(name, candidate))
-        if (reply := self._replies.agreeing(index)) is not None:
+        if (reply := agreeing(self._found, index)) is not None:
             return self._found[reply].passage.speaker if self._is_commitment(index, reply) else None
         name = self._greeted.get(passage.speaker, passage.addressee)
         return self.full_name(name) if name else None

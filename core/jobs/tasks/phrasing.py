@@ -81,10 +81,14 @@ class Phrasing:
         return bool(self.words.only_supposing.search(sentence) or self.words.before_supposed.search(before_claim))
 
     def is_form_of(self, key: str, verb: str) -> bool:
-        return key == verb or self._is_inflected(key, verb, self.later.present_endings) or self.is_past_of(key, verb)
+        return key == verb or key in _inflected(verb, self.later.present_endings) or self.is_past_of(key, verb)
 
     def is_past_of(self, key: str, verb: str) -> bool:
-        return f"{verb} {key}" in self.later.irregular_pasts or self._is_inflected(key, verb, self.later.past_endings)
+        return f"{verb} {key}" in self.later.irregular_pasts or key in _inflected(verb, self.later.past_endings)
+
+    def naming_words(self, text: str) -> list[str]:
+        """The words that could name a task. "Well, that one" has none, and "the spare room" has two."""
+        return [key for key in keys(self.later.remark.removed_from(text)) if stem(key) not in self.later.not_naming]
 
     def content(self, text: str) -> set[str]:
         """Its numbers, and the beginnings of its content words, so that an ending makes little difference."""
@@ -166,11 +170,6 @@ class Phrasing:
         begins_with_verb = " " in name and self.is_work(name)  # "Tell Priya to pay"
         return all(words.isdisjoint(other) for other in others) and not begins_with_verb
 
-    @staticmethod
-    def _is_inflected(key: str, verb: str, endings: tuple[str, ...]) -> bool:
-        """The last letter may be lost or doubled before the ending: "saving", "scanned"."""
-        return key in (root + ending for root in (verb, verb[:-1], verb + verb[-1:]) for ending in endings)
-
     def _stem(self, key: str) -> str:
         if self._grammar.is_number(key):
             return key
@@ -222,3 +221,8 @@ class Phrasing:
         if self.words.minuted_anyway.match(parts["action"]):
             return True
         return verb.islower() and not self._grammar.is_function_word(verb)
+
+
+def _inflected(verb: str, endings: tuple[str, ...]) -> list[str]:
+    """The last letter may be lost or doubled before the ending: "saving", "scanned"."""
+    return [root + ending for root in (verb, verb[:-1], verb + verb[-1:]) for ending in endings]

@@ -29,14 +29,18 @@ class Entry:
     is_called_off: bool = False
     is_doubted: bool = False
     """Whether it seems to be called off."""
+    is_refused: bool = False
 
     @property
     def can_change(self) -> bool:
         return not (self.is_marked or self.is_called_off or self.is_doubted)
 
-    def doubt(self) -> None:
-        self.is_doubted = True
-        self.task = replace(self.task, confidence=round(self.task.confidence * DOUBT, 2))
+    @property
+    def final(self) -> Task:
+        if not (self.is_doubted or self.is_refused):
+            return self.task
+        owner = None if self.is_refused else self.task.owner
+        return replace(self.task, owner=owner, confidence=round(self.task.confidence * DOUBT, 2))
 
     @cached_property
     def subject(self) -> set[str]:
@@ -55,16 +59,13 @@ class Entry:
         return self.phrasing.content(" ".join(later.after_object.removed_from(part) for part in parts))
 
     @cached_property
-    def _verb(self) -> str:
+    def verb(self) -> str:
         return "".join(keys(self.task.task)[:1])
 
     def has_verb(self, key: str) -> bool:
         """Whether the word is any form of its verb, or a noun such as "replacement" that is made of it."""
-        has_same_stem = self.phrasing.subject(key) & self.phrasing.subject(self._verb)
-        return bool(has_same_stem) or self.phrasing.is_form_of(key, self._verb)
-
-    def has_past_verb(self, key: str) -> bool:
-        return self.phrasing.is_past_of(key, self._verb)
+        has_same_stem = self.phrasing.subject(key) & self.phrasing.subject(self.verb)
+        return bool(has_same_stem) or self.phrasing.is_form_of(key, self.verb)
 
     def is_named_by(self, words: list[str]) -> bool:
         """Whether it has all these words, and its verb or its object is among them."""
@@ -93,17 +94,11 @@ class Standing:
         self._by_word: dict[str, list[Entry]] = defaultdict(list)
 
     def tasks(self) -> list[Task]:
-        return [entry.task for entry in self.entries if not entry.is_called_off]
+        return [entry.final for entry in self.entries if not entry.is_called_off]
 
     def since(self, position: int) -> list[Entry]:
         """The latest tasks from this position on."""
         return [entry for entry in self.entries[-_MOST_COMPARED:] if entry.position >= position]
-
-    def latest(self, since: int) -> list[Entry]:
-        """The tasks of the last sentence that had any, unless it came before position `since` or is marked."""
-        last = self.since(since)
-        position = max((entry.position for entry in last), default=since)
-        return [entry for entry in last if entry.position == position and entry.can_change]
 
     def add(self, new: Entry) -> None:
         words = new.subject or {folded(new.task.task)}

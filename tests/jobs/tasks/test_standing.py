@@ -2,9 +2,9 @@ from datetime import date
 
 from llmkit import Document, Task
 from llmkit.core.jobs.tasks.candidates import candidates
+from llmkit.core.jobs.tasks.later import LaterChanges
 from llmkit.core.jobs.tasks.owners import Owners
 from llmkit.core.jobs.tasks.phrasing import Phrasing
-from llmkit.core.jobs.tasks.revisions import Revisions
 from llmkit.core.jobs.tasks.standing import Entry, Standing
 
 
@@ -27,7 +27,7 @@ def after_calling_off_every_other(count):
     found = list(candidates(Document(".\n\n".join(asked + called_off)).passages))
     for position, wording in enumerate(asked):
         standing.add(Entry(Task(wording, ""), position, phrasing, is_marked=False))
-    revisions = Revisions(found, standing, Owners(None, found), date(2026, 6, 1), in_whole_meeting=False)
+    revisions = LaterChanges(found, standing, Owners(None, found), date(2026, 6, 1), in_whole_meeting=False)
     for position in range(count, len(found)):
         revisions.apply(position)
     return [task.task for task in standing.tasks()], phrasing.comparisons

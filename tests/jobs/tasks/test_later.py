@@ -32,7 +32,6 @@ def talk(*turns):
         "Oh and Raj, don't sell the mower.",
         "On second thought, scrap the mower, we use it.",
         "Never mind the mower.",
-        "Sorry, ignore the first request.",
         "The lawn is growing again, so we won't be selling the mower.",
         "Ah, Ilse sold the mower yesterday.",
         "The mower has already been sold.",
@@ -44,7 +43,9 @@ def test_only_the_task_that_is_meant_is_called_off(able_engine, later):
     assert listed(able_engine, after_two_tasks(later)) == [FLYERS]
 
 
-@pytest.mark.parametrize("later", ["No, don't sell it, we use it.", "Actually, don't.", "Disregard that."])
+@pytest.mark.parametrize(
+    "later", ["No, don't sell it, we use it.", "Actually, don't.", "Don't do that.", "Disregard that."]
+)
 def test_a_pointer_calls_off_the_task_just_before_it(able_engine, later):
     assert listed(able_engine, f"Please sell the mower. {later}", unsure=True) == []
 
@@ -190,3 +191,23 @@ def test_what_is_asked_for_instead_is_listed(able_engine):
 
 def test_an_open_checkbox_never_changes(able_engine):
     assert listed(able_engine, "- [ ] Print the flyers\n\nThe flyers are on hold. Forget the flyers.\n")[0] == FLYERS
+
+
+@pytest.mark.parametrize(
+    ("answer", "owner", "day"),
+    [
+        ("Ilse: I'll pick that up.", "Ilse", 5),
+        ("Mei: Ilse will handle that.", "Ilse", 5),
+        ("Ilse: I can do it on Thursday.", "Ilse", 4),
+        ("Ilse: I can't do that.", None, 5),
+    ],
+)
+def test_a_task_without_an_owner_goes_to_who_takes_it(able_engine, answer, owner, day):
+    text = f"Raj: Good.\nMei: We need to sell the mower by Friday.\n{answer}\nRaj: Fine.\nMei: Good."
+    first, *_ = tasks(able_engine, text, unsure=True)
+    assert (first.owner, first.due_date.day) == (owner, day)
+
+
+def test_who_cannot_keep_a_day_may_name_another(able_engine):
+    (task,) = tasks(able_engine, talk("Raj: I can't do Friday, but I can do it on Thursday."))
+    assert (task.task, task.owner) == ("Sell the mower by Thursday", "Raj")
