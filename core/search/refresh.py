@@ -64,6 +64,7 @@ def refresh_text(engine: Engine, index: Index, root: str, exclude: Sequence[str]
         if time.monotonic() - committed > _SECONDS_BETWEEN_COMMITS:
             index.commit()
             committed = time.monotonic()
+    index.remove_unused_vectors()
     index.commit()
     if skipped:
         log.warning("skipped in %s, as not of a kind that is searched: %s", root, first_names(skipped))
@@ -75,7 +76,6 @@ def refresh_vectors(engine: Engine, index: Index) -> bool | None:
     if (is_foreign := index.fact("is_foreign")) is None:
         from llmkit.core.language import lexicon
 
-        index.remove_unused_vectors()
         sample = index.sample(_SAMPLED_EXCERPTS)
         is_foreign = sum(map(lexicon.is_foreign, sample)) > _FOREIGN_SHARE * len(sample)
         index.set_fact("is_foreign", is_foreign)

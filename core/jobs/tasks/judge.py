@@ -38,10 +38,7 @@ class Judge:
         """`kind` is that of the document, and one of the keys of `QUESTIONS`."""
         self._engine, self._feedback, self._least = engine, feedback, least_confidence
         self._kind = kind
-        question = Question(QUESTIONS[self._kind])
-        prompt, (yes, no) = FewShot.load(question.name), question.answers
-        examples = [(text, yes) for text, _ in feedback.follow] + [(text, no) for text in feedback.avoid]
-        self._question = Question(question.name, "".join(prompt.example(*pair) for pair in examples) + feedback.advice)
+        self._questions = {name: _guided(name, feedback) for name in set(QUESTIONS.values())}
 
     def confidence(self, candidate: Candidate, signs: Signs) -> Steps[float]:
         if candidate.marked == "done" or self._feedback.avoids(candidate.tidy):
@@ -50,21 +47,28 @@ class Judge:
             return 1
         if is_ruled_out(candidate):
             return 0
-        table = self._kind
-        if self._kind == "meeting" and candidate.phrasing.language.task_signs:
+        # Without signs the model decides alone, and it reads the question for writing better in other languages.
+        has_signs = bool(candidate.phrasing.language.task_signs)
+        table = self._kind if has_signs else "writing"
+        question = self._questions[QUESTIONS[table]]
+        if table == "meeting":
             signs = signs | {PHRASES: resemblance.phrase_score(candidate.tidy, candidate.phrasing)}
             if resemblance.can_score_meaning(self._engine):
                 signs[MEANING] = yield from resemblance.meaning_score(candidate.tidy)
                 table = WITH_MEANING
-        log_odds, of_model = weighed(table, signs), weights()[table][MODEL]
-        if not candidate.phrasing.language.task_signs:
-            log_odds = _WITHOUT_SIGNS[self._kind]
-        answers = scale(self._engine, self._question.name)
+        log_odds = weighed(table, signs) if has_signs else _WITHOUT_SIGNS[self._kind]
+        answers, of_model = scale(self._engine, question.name), weights()[table][MODEL]
         # The model is spared only a sentence that its surest yes could not get listed, so a better one is asked more.
         if probability(log_odds + of_model * answers.most_evidence) < self._least:
             return 0
-        margin = yield from self._question.margin(as_sentence(candidate.tidy))
+        margin = yield from question.margin(as_sentence(candidate.tidy))
         return min(probability(log_odds + of_model * answers.evidence(margin)), _MOST_CONFIDENCE)
+
+
+def _guided(name: str, feedback: Feedback) -> Question:
+    prompt, (yes, no) = FewShot.load(name), Question(name).answers
+    examples = [(text, yes) for text, _ in feedback.follow] + [(text, no) for text in feedback.avoid]
+    return Question(name, "".join(prompt.example(*pair) for pair in examples) + feedback.advice)
 
 
 def with_shares(found: Sequence[Candidate], confidences: Sequence[float]) -> list[float]:

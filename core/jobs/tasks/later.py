@@ -148,7 +148,8 @@ class LaterChanges:
     def _move(self, clause: Clause) -> Entry | None:
         """A clause that sets a day, and says nothing else: "So push that to Thursday"."""
         phrasing, later = clause.phrasing, clause.phrasing.later
-        text = phrasing.words.denied_date.removed_from(clause.text)
+        cue = phrasing.words.correction.match(clause.text)
+        text = phrasing.words.denied_date.removed_from(clause.text[cue.end() if cue else 0 :])
         if not (due := dates.find_due(text, phrasing.language, is_deadline=True)) or phrasing.negations(text):
             return None
         corrects = phrasing.words.correction.match(clause.sentence.tidy)
@@ -156,7 +157,7 @@ class LaterChanges:
             return None
         if clause.is_question and not (corrects or later.asking_instead.search(clause.text)):
             return None
-        about = later.around_new_day.removed_from(phrasing.words.correction.removed_from(text).replace(due.text, ""))
+        about = later.around_new_day.removed_from(text.replace(due.text, ""))
         entry = self._meant(clause, about, past_reasons=not corrects or clause.is_question)
         # "Ann's deadline has moved" names a task by its owner.
         name = " ".join(map(stem, phrasing.naming_words(about)))

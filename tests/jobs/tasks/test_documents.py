@@ -174,6 +174,7 @@ def test_a_task_without_any_known_wording_reaches_the_model(able_engine):
         ("Raj, return the drill by Friday.", [("Return the drill by Friday", "Raj", 5)]),
         ("Can you return the drill by Friday, Raj?", [("Return the drill by Friday", "Raj", 5)]),
         ("I'll bleed the radiators on Friday.", [("Bleed the radiators on Friday", None, 5)]),
+        ("Raj's going to return the drill by Friday.", [("Return the drill by Friday", "Raj", 5)]),
         ("Raj is to return the drill by Friday.", [("Return the drill by Friday", "Raj", 5)]),
         ("Everyone must sign the rota by Friday.", [("Sign the rota by Friday", None, 5)]),
         ("Please sign the rota by noon on Friday.", [("Sign the rota by noon on Friday", None, 5)]),
@@ -234,3 +235,14 @@ def test_a_notice_counts_the_possible_tasks_where_none_is_likely(able_engine, ca
     text = meeting("Ilse: Raj, could you send the planting plan to the council by Friday?", "Raj: Sorry, I can't.")
     assert tasks(able_engine, text, count_unsure=True) == ()
     assert "--all lists 1 " in caplog.text
+
+
+def test_a_meeting_in_another_language_gets_the_models_ranking(able_engine):
+    text = meeting(
+        "Ilse: Das Dach ist fertig, und es hat nicht viel gekostet.",
+        "Raj: Kannst du bis Montag das Protokoll schreiben und es an den Vorstand schicken?",
+        "Ilse: Die Bohnen sind dieses Jahr nicht gut.",
+        "Raj: Das ist schade.",
+    )
+    (task,) = tasks(able_engine, text)
+    assert "Protokoll" in task.task
