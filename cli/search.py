@@ -30,7 +30,7 @@ def search(
     Examples:
       llmkit search "why the deploy failed" notes/
       llmkit search --top 3 --json INC-2087 notes/ mail/
-      llmkit search --like notes/sourdough.md notes/
+      llmkit search --like notes/bread.md notes/
     """
     folders = list(words or ())
     query = folders.pop(0) if folders and like is None else ""

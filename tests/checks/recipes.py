@@ -25,6 +25,9 @@ FILES = {
     "words.txt": "sequel light => SQLite\n",
     "meeting.vtt": "WEBVTT\n\n00:01.000 --> 00:04.000\n<v Priya>Um, I will send the budget by Friday.\n",
     "inbox/note.txt": "Priya will book the hall.\n",
+    "documents/lease.txt": "The lease ends on 30 April 2029.\n",
+    "mail/alert.eml": "From: a@example.org\nSubject: INC-2087\n\nThe disk is full.\n",
+    "questions.txt": "How long is the loaf baked?\n",
     "notes/bread.md": "# Sourdough\n\nFeed the starter, and bake the loaf for forty minutes.\n",
 }
 CHANGE = "git init -q && git add report.txt && echo 'The gutters are next.' >> report.txt"
