@@ -3,6 +3,7 @@ import signal
 
 import pytest
 from hypothesis import settings
+from xdist.scheduler import LoadFileScheduling
 
 import llmkit
 from support import families, tiny
@@ -12,6 +13,17 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 # A run in the background inherits an ignored SIGINT, and would pass that on to the commands that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+class TasksTogether(LoadFileScheduling):
+    """A worker spends over a minute on the prompts and samples of extract-tasks, so one worker gets all its tests."""
+
+    def _split_scope(self, nodeid):
+        return "tasks" if nodeid.startswith("tests/jobs/tasks/") else super()._split_scope(nodeid)
+
+
+def pytest_xdist_make_scheduler(config, log):
+    return TasksTogether(config, log)
 
 
 @pytest.fixture(autouse=True)
