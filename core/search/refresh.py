@@ -9,6 +9,7 @@ from pathlib import Path
 from llmkit.core.engine.engine import Engine
 from llmkit.core.errors import InputError
 from llmkit.core.inputs.folders import is_document, walk
+from llmkit.core.language import lexicon
 from llmkit.core.notes.apps import Vaults
 from llmkit.core.notices import Progress, first_names, log
 from llmkit.core.search.index import File, Index
@@ -74,8 +75,6 @@ def refresh_text(engine: Engine, index: Index, root: str, exclude: Sequence[str]
 def refresh_vectors(engine: Engine, index: Index) -> bool | None:
     """Embed what lacks a vector. Returns whether the model is the multilingual one, or None if there is no model."""
     if (is_foreign := index.fact("is_foreign")) is None:
-        from llmkit.core.language import lexicon
-
         sample = index.sample(_SAMPLED_EXCERPTS)
         is_foreign = sum(map(lexicon.is_foreign, sample)) > _FOREIGN_SHARE * len(sample)
         index.set_fact("is_foreign", is_foreign)

@@ -67,10 +67,19 @@ class LaterChanges:
         sentence = self._found[index]
         if sentence.marked or not self._standing.entries or is_overruled(self._found, index):
             return []
-        rules = (self._hold, self._call_off, self._forbid, self._done, self._limit, self._hand_over, self._move)
+        rules = (
+            self._hold,
+            self._call_off,
+            self._forbid,
+            self._done,
+            self._limit,
+            self._hand_over,
+            self._move,
+            self._recount,
+        )
         applied = []
         for clause in clauses(sentence, index):
-            if entry := next(filter(None, (rule(clause) for rule in (*rules, self._recount))), None):
+            if entry := next(filter(None, (rule(clause) for rule in rules)), None):
                 entry.revised_at = index
             applied.append((clause, entry))
         return applied

@@ -32,27 +32,6 @@ def vectors(engine, texts):
     return np.array(_cached(digest(engine.locate_embedding_model().fingerprint), texts, engine.embed))
 
 
-def run_cached(engine, steps):
-    """Like `run_steps`, but it asks the models only what they have not been asked before."""
-    replies = None
-    while True:
-        try:
-            requests = steps.send(replies)
-        except StopIteration as end:
-            return end.value
-        replies = _replies(engine, requests)
-
-
-def _replies(engine, requests):
-    by_key = {digest(request): request for request in requests}
-
-    def ask(missing):
-        return (yield [by_key[key] for key in missing])
-
-    name = digest("replies", engine.locate().fingerprint)
-    return _cached(name, list(map(digest, requests)), lambda missing: run_steps(engine, ask(missing)))
-
-
 @cache
 def _known(path):
     return pickle.loads(path.read_bytes()) if path.exists() else {}
