@@ -7,9 +7,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 from unicodedata import normalize
 
-from llmkit.core.inputs.front_matter.note import App
+if TYPE_CHECKING:  # A run with nothing new asks what is a note, and must not load the parsers for that.
+    from llmkit.core.inputs.front_matter.note import App
 
 _TEMPLATE_SETTINGS = {"templates.json": "folder", "plugins/templater-obsidian/data.json": "templates_folder"}
 _SPELT_OUT = {
@@ -29,7 +31,7 @@ _NOT_IN_OBSIDIAN_TAG = re.compile(f"[{NOT_IN_TAG}-]+")
 class Vault:
     """An Obsidian vault, a Logseq graph, or a folder that no app keeps."""
 
-    app: App | None = None
+    app: "App | None" = None
     skipped_folders: tuple[str, ...] = ()
 
     root: str = ""
@@ -59,8 +61,12 @@ class Vaults:
             self._by_folder[folder] = _vault_at(folder) or self.holding(folder)
         return self._by_folder[folder]
 
+    def may_tag(self, path: str) -> bool:
+        vault = self.holding(path)
+        return vault.is_note(path) and not vault.is_excluded(path)
 
-def spelt_for(app: App | None, tag: str) -> str | None:
+
+def spelt_for(app: "App | None", tag: str) -> str | None:
     """The tag as the app accepts it: `c++` is `cpp` in Obsidian. None if it has no such form, as a number has not."""
     if app != "obsidian":
         return tag

@@ -14,7 +14,7 @@ class NoteCache:
     """Nothing is evicted: the notes are needed again in the order in which they came, so eviction gains nothing."""
 
     def __init__(self, encoding: str | None) -> None:
-        self.vaults = Vaults()
+        self._vaults = Vaults()
         self._encoding = encoding
         self._files: dict[bytes, NoteFile] = {}
         self._used_bytes = 0
@@ -33,7 +33,7 @@ class NoteCache:
         if kept and kept.signature == signature:
             return replace(kept, path=path)
         encoding = self._encodings.get((key, signature), self._encoding)
-        file = NoteFile.read(path, encoding=encoding, app=self.vaults.holding(os.fsdecode(key)).app)
+        file = NoteFile.read(path, encoding=encoding, app=self._vaults.holding(os.fsdecode(key)).app)
         if file.encoding != "utf-8":  # Detecting another encoding again would be slow, and would repeat its notice.
             self._encodings[key, file.signature] = file.encoding
         return file

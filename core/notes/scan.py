@@ -1,7 +1,5 @@
 """Reading the notes that have changed, to bring the index up to date and to find those that need tags."""
 
-import os
-
 from llmkit.core.errors import InputError, LlmkitError
 from llmkit.core.notes.chooser import Pending
 from llmkit.core.notes.index import REFUSED, Entry, Index, current_signature
@@ -19,10 +17,6 @@ class Scan:
     def read(self, found: NotePath) -> NotePath | NoteResult | None:
         """The note again if it needs tags, or else its result if there is something to say."""
         path, key = found
-        vault = self._notes.vaults.holding(absolute := os.fsdecode(key))
-        if not vault.is_note(absolute) or vault.is_excluded(absolute):
-            self._index.put(Entry(key, current_signature(path), judged_hash=REFUSED))
-            return None
         try:
             file = self._notes.read(path, key)
         except InputError as error:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from llmkit.core.errors import InputError, LlmkitError
 from llmkit.core.inputs.folders import is_office_file, walk
 from llmkit.core.inputs.markdown import MARKDOWN_SUFFIXES
+from llmkit.core.notes.apps import Vaults
 from llmkit.core.notes.index import current_signature
 
 SEPARATOR = os.sep.encode()
@@ -44,7 +45,17 @@ def root_key(root: str) -> bytes:
 
 
 def changed_notes(root: str, exclude: Sequence[str], known: dict[bytes, str]) -> Iterator[NotePath | InputError]:
-    """The notes at or below `root`, except those that still have the signature that `known` gives for their key."""
+    """The notes at or below `root`, except those that still have the signature that `known` gives for their key.
+
+    What a vault's settings leave out is not remembered, since the settings can change while the file does not.
+    """
+    vaults = Vaults()
+    for found in _changed_files(root, exclude, known):
+        if isinstance(found, InputError) or vaults.may_tag(os.fsdecode(found.key)):
+            yield found
+
+
+def _changed_files(root: str, exclude: Sequence[str], known: dict[bytes, str]) -> Iterator[NotePath | InputError]:
     key = root_key(root)
     if key.endswith(SEPARATOR):
         prefix_length = len(os.path.join(root, ""))

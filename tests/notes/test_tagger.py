@@ -60,6 +60,17 @@ def test_a_run_with_nothing_new_loads_no_parser_lock_or_engine(asked):
     assert not loaded & {"yaml", "markdown_it", "filelock", "numpy", "llama_cpp", "llmkit.core.engine.engine"}
 
 
+@pytest.mark.parametrize(
+    ("name", "settings"), [("app.json", '{"userIgnoreFilters": ["old/"]}'), ("templates.json", '{"folder": "old"}')]
+)
+def test_a_note_is_tagged_once_the_vault_no_longer_leaves_it_out(asked, name, settings):
+    note, setting = write("old/a.md", "Loaf"), write(f".obsidian/{name}", settings)
+    assert run() == []
+    setting.unlink()
+    assert [result.changed for result in run()] == [True]
+    assert note.read_text() == f"{NEW}Loaf"
+
+
 def test_a_deleted_tag_does_not_come_back(asked):
     note = write("a.md", "Loaf")
     run()
