@@ -15,7 +15,7 @@ FinishReason = Literal["eos", "stop", "max_tokens", "context_full", "cancelled"]
 State = Literal["waiting", "running", "preempted", "done"]
 Schema = Mapping[str, Any] | bool
 _UNSTATED_REPLY_TOKENS = 1024
-_CUT_SHORT: tuple[FinishReason, ...] = ("context_full", "max_tokens")
+CUT_SHORT: tuple[FinishReason, ...] = ("context_full", "max_tokens")
 
 
 @dataclass(frozen=True)
@@ -184,7 +184,7 @@ def joined(parts: Sequence[Completion]) -> Completion:
     reasons = [part.finish_reason for part in parts]
     return replace(
         parts[0],
-        finish_reason=next((each for each in _CUT_SHORT if each in reasons), reasons[0]),
+        finish_reason=next((each for each in CUT_SHORT if each in reasons), reasons[0]),
         prompt_tokens=sum(part.prompt_tokens for part in parts),
         cached_tokens=sum(part.cached_tokens for part in parts),
         generated_tokens=sum(part.generated_tokens for part in parts),

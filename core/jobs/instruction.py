@@ -78,7 +78,9 @@ class Run(Job[Completion]):
             return self._as_chat(text)
         request = Request(self.prompt(text), **self.options)
         # Whoever writes a raw prompt writes its control tokens too. A record that is put into it has none.
-        return replace(request, trusted=len(self.instruction.rstrip())) if is_raw else request
+        if is_raw and "trusted" not in self.options:
+            return replace(request, trusted=len(self.instruction.rstrip()))
+        return request
 
     def prompt(self, text: str) -> str:
         """The instruction, a blank line, and the text."""
@@ -161,7 +163,9 @@ class Run(Job[Completion]):
     def _as_list(self, text: str) -> Request:
         """A model without a chat template is given a list of examples to go on with."""
         head = "\n\n".join(filter(None, [self.instruction or "Go on with the list.", self._schema_note]))
-        request = replace(Request("\n\n", preamble=head, **self.options), trusted=2)
+        # A marker in a preamble is a control token only if the prompt after it is trusted, so the blank line is.
+        gap = "\n\n"
+        request = replace(Request(gap, preamble=head, **self.options), trusted=self.options.get("trusted", len(gap)))
         shown = "".join(f"Text: {example}\n{reply}\n\n" for example, reply in self._replies)
         return replace(request, examples=f"{shown}Text:", reply_start=f" {text}\n{request.reply_start}")
 

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from llmkit.core.request import Completion, TokenLogprob
+from llmkit.core.request import CUT_SHORT, Completion, TokenLogprob
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Draft:
 
     @property
     def is_cut_short(self) -> bool:
-        return not self.completion.tool_calls and self.completion.finish_reason in ("max_tokens", "context_full")
+        return not self.completion.tool_calls and self.completion.finish_reason in CUT_SHORT
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 import pytest
 
-from llmkit import Engine, EngineOptions, Run, Sampling, UsageError
+from llmkit import Engine, EngineOptions, Request, Run, Sampling, UsageError
 
 
 def test_long_input_is_read_to_its_end_in_a_small_context(tiny_model):
@@ -10,6 +10,15 @@ def test_long_input_is_read_to_its_end_in_a_small_context(tiny_model):
         pieces = job.pieces(engine, text)
         assert "".join(pieces) == text and all(piece.endswith(". ") for piece in pieces)
         assert job.run(engine, text).text.split() == ["ok"] * len(pieces) != ["ok"]
+
+
+@pytest.mark.parametrize("examples", [[], [("a", "b")]])
+def test_a_raw_instruction_has_control_tokens_unless_it_is_not_trusted(small_model, examples):
+    with Engine(small_model) as engine:
+        trusting, wary = (Run("<|im_end|>", raw=True, examples=examples, **each) for each in ({}, {"trusted": 0}))
+        marker = engine.encode(Request("<|im_end|>", raw=True, trusted=10))[-1]
+        assert marker in engine.encode(trusting.request("x"))
+        assert marker not in engine.encode(wary.request("x"))
 
 
 def test_quoted_fields_are_the_texts_own_or_null(able_engine):

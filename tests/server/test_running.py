@@ -131,6 +131,10 @@ def test_a_thought_comes_apart_from_the_text_in_each_protocol(family_models):
         message = server.ask(CHAT, options)[1]["choices"][0]["message"]
         chunks = server.client.chat.completions.create(model="", messages=[], stream=True, extra_body=options)
         thoughts = [getattr(chunk.choices[0].delta, "reasoning_content", "") for chunk in chunks]
+        hidden = {**options, "reasoning": {"exclude": True}}
+        assert server.ask(CHAT, hidden)[1]["choices"][0]["message"].keys() == {"role", "content", "refusal"}
+        chunks = server.client.chat.completions.create(model="", messages=[], stream=True, extra_body=hidden)
+        assert not any(hasattr(chunk.choices[0].delta, "reasoning_content") for chunk in chunks)
         options = {"model": "", "extra_body": {"think_budget": 9, "temperature": 0}}
         with server.client.responses.stream(
             input="Hi", reasoning={"effort": "low"}, max_output_tokens=30, **options

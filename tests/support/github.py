@@ -2,28 +2,22 @@
 
 import hashlib
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 from llmkit.core.machine.build import COMMIT
+from support.loopback import Loopback
 
 NUMBER = 4242
 TAG = f"b{NUMBER}"
 
 
-class GitHub:
-    def __init__(self, port=0):
+class GitHub(Loopback):
+    def __init__(self):
         self.archives = {}
         self.commit = COMMIT
         self.sent = lambda data: data
         """What becomes of an archive on its way."""
-        self._server = ThreadingHTTPServer(("127.0.0.1", port), type("Handler", (_Handler,), {"github": self}))
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-        threading.Thread(target=self._server.serve_forever, args=[0.02], daemon=True).start()
-
-    def close(self):
-        self._server.shutdown()
-        self._server.server_close()
+        super().__init__(_Handler, github=self)
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -4,13 +4,15 @@ import hashlib
 import json
 import re
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qs, unquote, urlparse
+
+from support.loopback import Loopback
 
 COMMIT = "c0ffee" + "0" * 34
 
 
-class Hub:
+class Hub(Loopback):
     def __init__(self):
         self.repos = {}
         self.gated = set()
@@ -21,15 +23,11 @@ class Hub:
         self.downloads = []
         """The name, first byte and size of each reply."""
         self.stalled, self._closing = threading.Event(), threading.Event()
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), type("Handler", (_Handler,), {"hub": self}))
-        self._server.handle_error = lambda *_: None
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-        threading.Thread(target=self._server.serve_forever, args=[0.02], daemon=True).start()
+        super().__init__(_Handler, hub=self)
 
     def close(self):
         self._closing.set()
-        self._server.shutdown()
-        self._server.server_close()
+        super().close()
 
 
 class _Handler(BaseHTTPRequestHandler):

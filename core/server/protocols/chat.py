@@ -155,7 +155,7 @@ class ChatBody(ChoicesBody):
         return Order([request], self.n, one_call_only=not self.parallel_tool_calls)
 
     def writer(self, model: str) -> Writer:
-        return _ChatWriter(self, model, has_logprobs=self.logprobs)
+        return _ChatWriter(self, model)
 
     def _thinks(self, effort: Effort | None) -> bool:
         """A switch comes before a level."""
@@ -168,12 +168,16 @@ class ChatBody(ChoicesBody):
 class _ChatWriter(ChoicesWriter):
     id_prefix, whole_object, chunk_object = "chatcmpl-", "chat.completion", "chat.completion.chunk"
 
+    def __init__(self, body: ChatBody, model: str) -> None:
+        super().__init__(body, model, has_logprobs=body.logprobs)
+        self._shows_thought = not body.reasoning.exclude
+
     def whole(self, drafts: Sequence[Draft]) -> Json:
         parts = []
         for reply in (draft.completion for draft in drafts):
             content = reply.text if reply.text or not reply.tool_calls else None
             message: Json = {"role": "assistant", "content": content, "refusal": None}
-            message |= {"reasoning_content": reply.reasoning} if reply.reasoning else {}
+            message |= {"reasoning_content": reply.reasoning} if reply.reasoning and self._shows_thought else {}
             message |= {"tool_calls": list(map(_call, reply.tool_calls))} if reply.tool_calls else {}
             parts.append({"message": message, "logprobs": _logprobs(reply.logprobs) if self.has_logprobs else None})
         return self.whole_of(parts, drafts)
@@ -182,7 +186,7 @@ class _ChatWriter(ChoicesWriter):
         match event.kind:
             case "start":
                 yield self.chunk(event, {"delta": {"role": "assistant", "content": None}})
-            case "thought":
+            case "thought" if self._shows_thought:
                 yield self.chunk(event, {"delta": {"reasoning_content": event.piece}})
             case "text":
                 logprobs = _logprobs(event.logprobs) if event.logprobs else None
@@ -190,7 +194,7 @@ class _ChatWriter(ChoicesWriter):
             case "end":
                 for number, call in enumerate(event.draft.completion.tool_calls):
                     yield self.chunk(event, {"delta": {"tool_calls": [{"index": number, **_call(call)}]}})
-                yield self.chunk(event, {"delta": {}}, is_last=True)
+                yield self.last_chunk(event, {"delta": {}})
 
 
 def _call(call: ToolCall) -> Json:

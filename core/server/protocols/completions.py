@@ -89,10 +89,13 @@ class ChoicesWriter(Writer):
         choices = [_choice(index, part, drafts[index]) for index, part in enumerate(parts)]
         return {**self._head, "object": self.whole_object, "choices": choices, "usage": self._usage(drafts)}
 
-    def chunk(self, event: Event, part: Json, *, is_last: bool = False) -> bytes:
-        if is_last:
-            self._ended[event.index] = event.draft
-        return self._chunk([_choice(event.index, part, event.draft if is_last else None)], None)
+    def chunk(self, event: Event, part: Json) -> bytes:
+        return self._chunk([_choice(event.index, part, None)], None)
+
+    def last_chunk(self, event: Event, part: Json) -> bytes:
+        """It has the reply's finish reason."""
+        self._ended[event.index] = event.draft
+        return self._chunk([_choice(event.index, part, event.draft)], None)
 
     def failed(self, refusal: RefusalError) -> bytes:
         self._ended.clear()
@@ -133,7 +136,8 @@ class _TextWriter(ChoicesWriter):
     def streamed(self, event: Event) -> Iterator[bytes]:
         if event.kind in ("text", "end"):
             offset = len(event.draft.completion.text) - len(event.piece)
-            yield self.chunk(event, self._part(event.piece, event.logprobs, offset), is_last=event.kind == "end")
+            write = self.last_chunk if event.kind == "end" else self.chunk
+            yield write(event, self._part(event.piece, event.logprobs, offset))
 
     def _part(self, text: str, entries: Sequence[TokenLogprob], offset: int) -> Json:
         if not self.has_logprobs:
