@@ -14,7 +14,7 @@ from llmkit.core.jobs.tasks.meeting import is_meeting, is_minutes
 from llmkit.core.jobs.tasks.owners import is_named
 from llmkit.core.jobs.tasks.phrasing import Phrasing, default_language
 from llmkit.core.jobs.tasks.ranking import Ranking
-from llmkit.core.jobs.tasks.signs import signs, signs_in_minutes
+from llmkit.core.jobs.tasks.signs import signs
 from llmkit.core.jobs.tasks.small_print import small_print
 from llmkit.core.jobs.tasks.task import DOUBT, Task
 from llmkit.core.notices import log
@@ -61,13 +61,9 @@ class ExtractTasks(Job[tuple[Task, ...]]):
         """Take what is marked, rank the other sentences, and then word and check the likely ones."""
         language = default_language(document.prose)
         found = [*subject_candidates(document, language), *candidates(document.passages, language, self._owner or "")]
-        in_meeting = is_meeting(found)
-        if not in_meeting and is_minutes(document.passages):
-            kind, shown = "minutes", signs_in_minutes(found)
-        else:
-            kind, shown = "meeting" if in_meeting else "writing", signs(found, in_meeting=in_meeting)
+        kind = "meeting" if is_meeting(found) else "minutes" if is_minutes(document.passages) else "writing"
         ranking = Ranking(engine, self._feedback, kind=kind, least_confidence=least)
-        ranked = yield from gather(map(ranking.confidence, found, shown))
+        ranked = yield from gather(map(ranking.confidence, found, signs(found, kind)))
         added = set(map(id, small_print(document.passages, Phrasing(language))))
         confidences = [
             confidence * DOUBT if id(candidate.passage) in added and confidence < 1 else confidence

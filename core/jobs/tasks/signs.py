@@ -14,10 +14,12 @@ _OPENING_WORDS, _CLOSING_WORDS, _AHEAD_WORDS = 400, 400, 80  # In how many words
 _ORDERS = {"order", "ongoing_work", "others_plan", "sharing_out"}
 
 
-def signs(found: Sequence[Candidate], *, in_meeting: bool) -> list[Signs]:
+def signs(found: Sequence[Candidate], kind: str) -> list[Signs]:
     """For each candidate, the signs that it shows. Most are 1, and one that is absent is left out."""
+    if kind == "minutes":
+        return _in_minutes(found)
     shown = list(map(_own_signs, found))
-    if not in_meeting:
+    if kind == "writing":
         return shown
     gives_order = [not _ORDERS.isdisjoint(each) for each in shown]
     ends = list(accumulate(len(candidate.text.split()) for candidate in found))
@@ -37,7 +39,7 @@ def signs(found: Sequence[Candidate], *, in_meeting: bool) -> list[Signs]:
     return shown
 
 
-def signs_in_minutes(found: Sequence[Candidate]) -> list[Signs]:
+def _in_minutes(found: Sequence[Candidate]) -> list[Signs]:
     """Much of an agenda is worded like a task, and only its place on the page shows the difference."""
     shown = []
     for candidate, following in zip(found, [*found[1:], None], strict=True):

@@ -14,7 +14,7 @@ def sentences(text):
 
 def test_a_mention_of_the_next_meeting_counts_only_for_what_follows_it():
     found = sentences(REPORT * 60 + "Mei: Now for the next meeting.\n" + REPORT * 30)
-    nearness = [each["after_looking_ahead"] for each in signs(found, in_meeting=True)]
+    nearness = [each["after_looking_ahead"] for each in signs(found, "meeting")]
     assert not any(nearness[:61])
     assert nearness[61] > 0.5 > nearness[-1]
 

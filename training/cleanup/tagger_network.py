@@ -1,20 +1,20 @@
-"""Trains core/jobs/cleanup/tagger.npz. It needs PyTorch, and about ten minutes on two cores.
-
-python training/cleanup/train_tagger.py FOLDER
-"""
+"""The tagger of marks and capitals: a small bidirectional LSTM."""
 
 import random
-import sys
 from collections import Counter
+from collections.abc import Iterator, Mapping
 
-import corpora
 import numpy as np
 import torch
 from torch import nn
 
+from corpora.clones import Clones
 from llmkit.core.jobs.cleanup import tagger
 from llmkit.core.learning.networks import save_network
+from llmkit.core.request import Vector
+from training.cleanup.passages import KEPT_BACK, Label, labelled, punctuated
 
+Sources = Mapping[str, list[list[Label]]]
 VOCABULARY, WIDTH, STATE, HIDDEN = 5000, 48, 96, 64
 # Millions of words that are drawn from each source.
 DRAWN = {"podcasts": 13, "calls": 9, "requests": 2, "questions": 0.4, "mail": 0.6}
@@ -23,7 +23,7 @@ IGNORED = -100
 
 
 class Network(nn.Module):
-    def __init__(self):
+    def __init__(self) -> None:
         super().__init__()
         self.words, self.endings = nn.Embedding(VOCABULARY + 2, WIDTH), nn.Embedding(tagger.ENDINGS, WIDTH)
         for table in (self.words, self.endings):
@@ -32,11 +32,11 @@ class Network(nn.Module):
         self.hidden = nn.Linear(4 * STATE, HIDDEN)
         self.output = nn.Linear(HIDDEN, len(tagger.MARKS) + len(tagger.CASES))
 
-    def forward(self, words, endings):
+    def forward(self, words: torch.Tensor, endings: torch.Tensor) -> torch.Tensor:
         states, _ = self.lstm(self.words(words) + self.endings(endings))
         return self.output(self.hidden(torch.cat([states[:, :-1], states[:, 1:]], dim=2)).relu())
 
-    def arrays(self):
+    def arrays(self) -> dict[str, Vector]:
         arrays = {"words": self.words.weight, "endings": self.endings.weight}
         for name in ("hidden", "output"):
             arrays |= {name: getattr(self, name).weight, f"{name}_bias": getattr(self, name).bias}
@@ -48,14 +48,14 @@ class Network(nn.Module):
         return {name: array.detach().numpy() for name, array in arrays.items()}
 
 
-def common_words(sources):
+def common_words(sources: Sources) -> list[str]:
     """By the geometric mean of their counts in the sources, so that no source's own jargon gets in."""
     counts = [Counter(tagger.entry(word[0]) for words in passages for word in words) for passages in sources.values()]
     score = {word: sum(np.log(count[word] + 1) for count in counts) for word in set().union(*counts)}
     return sorted(score, key=lambda word: (-score[word], word))[:VOCABULARY]
 
 
-def pieces(passages, vocabulary):
+def pieces(passages: list[list[Label]], vocabulary: Mapping[str, int]) -> Iterator[Vector]:
     """Arrays with a row for each word, of whole sentences. Each begins with an edge."""
     for words in passages:
         rows, wanted = [], random.choice((1, 30, 80, 200))
@@ -69,7 +69,7 @@ def pieces(passages, vocabulary):
             yield np.array([(tagger.EDGE, 0, IGNORED, IGNORED), *rows], np.int16)
 
 
-def batches(sources, vocabulary):
+def batches(sources: Sources, vocabulary: Mapping[str, int]) -> Vector:
     drawn = []
     for name, passages in sources.items():
         own = list(pieces(passages, vocabulary))
@@ -82,7 +82,7 @@ def batches(sources, vocabulary):
     return lines[np.random.default_rng(0).permutation(len(lines))].reshape(-1, BATCH, LENGTH, 4)
 
 
-def train(data):
+def fit(data: Vector) -> Network:
     network = Network()
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.02)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 0.008, total_steps=len(data), pct_start=0.05)
@@ -103,17 +103,13 @@ def train(data):
     return network
 
 
-def main(folder):
+def train(clones: Clones) -> None:
     random.seed(0)
     torch.manual_seed(0)
     sources = {
-        name: [corpora.labelled(text) for number, text in enumerate(passages) if number % corpora.KEPT_BACK]
-        for name, passages in corpora.punctuated(folder).items()
+        name: [labelled(text) for number, text in enumerate(passages) if number % KEPT_BACK]
+        for name, passages in punctuated(clones).items()
     }
     words = common_words(sources)
-    network = train(batches(sources, {word: number for number, word in enumerate(words, tagger.UNKNOWN + 1)}))
+    network = fit(batches(sources, {word: number for number, word in enumerate(words, tagger.UNKNOWN + 1)}))
     save_network(tagger.WEIGHTS_FILE, network.arrays(), words)
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])

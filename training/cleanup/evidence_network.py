@@ -1,27 +1,17 @@
-"""Trains core/jobs/cleanup/evidence.npz. It needs PyTorch and RapidFuzz, and about four minutes on two cores.
+"""The network that ranks corrections. At each break, the right readings bring a text nearest to what was meant."""
 
-    python training/cleanup/train_evidence.py FOLDER [SCORED]
-
-SCORED is a JSONL file whose `text`s are to be scored, and so are left out. At each break in a text, the right readings
-are those that bring it nearest to what was meant.
-"""
-
-import json
 import multiprocessing
 import random
 import re
-import sys
 from collections import Counter
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 
-import corpora
 import numpy as np
-import slips
-import speech
 import torch
 from rapidfuzz.distance.Levenshtein import distance
 from torch import nn
 
+from corpora.clones import Clones
 from llmkit.core.jobs.cleanup import corrections, evidence, rules
 from llmkit.core.jobs.cleanup.breaks import break_at
 from llmkit.core.jobs.cleanup.cues import cue_at
@@ -31,6 +21,13 @@ from llmkit.core.jobs.cleanup.words import split_words
 from llmkit.core.language import lexicon
 from llmkit.core.language.sentences import sentences
 from llmkit.core.learning.networks import save_network
+from llmkit.core.request import Vector
+from training.cleanup import slips, speech
+from training.cleanup.passages import punctuated, questions
+from training.cleanup.speech import Pair
+
+Break = tuple[str, list[str], list[bool]]
+"""Its own features, those of each reading, and which readings are right."""
 
 ENGLISH = lexicon.fallback()
 HIDDEN, EPOCHS, BATCH, LEAST_USES = 96, 10, 128, 20
@@ -48,35 +45,33 @@ COUNTS = {
 HAS_CUE = re.compile(r"\b(?:no|sorry|wait|i mean|i meant|rather|actually|make (?:that|it)|hold on|instead)\b", re.I)
 
 
-def pairs(folder, scored):
+def pairs(clones: Clones) -> dict[str, list[Pair]]:
     chance = random.Random(0)
-    left_out = " ".join(speech.bare(json.loads(line)["text"]) for line in scored)
-    questions = [row for row in corpora.questions(folder, "train") if len(row["disfluent"].split()) > 3]
-    fluent = [row["original"].strip() for row in questions if len(row["original"].split()) > 3]
-    sources = corpora.punctuated(folder)
+    asked = [row for row in questions(clones) if len(row["disfluent"].split()) > 3]
+    fluent = [row["original"].strip() for row in asked if len(row["original"].split()) > 3]
+    sources = punctuated(clones)
     passages = [*sources["mail"], *sources["requests"][::12], *sources["podcasts"][::30], *sources["calls"][::40]]
     maker = slips.Slips(sentence.strip() for passage in passages for sentence in sentences(passage))
     runs = [run for name in ("mail", "requests", "podcasts") for text in sources[name] for run in in_twos(text)]
     clean = chance.sample(runs, FLUENT) + chance.sample(list(filter(HAS_CUE.search, runs)), FLUENT_WITH_CUE)
     return {
-        "questions": [(row["disfluent"], row["original"]) for row in questions],
+        "questions": [(row["disfluent"], row["original"]) for row in asked],
         "hesitant questions": [(slips.with_filler(text.split(), chance), text) for text in fluent],
         "clean questions": [(text, text) for text in fluent],
         "slips": [maker.pair() for _ in range(SLIPS)],
         "fluent": [(text, text) for text in clean],
-        "meetings": list(speech.meetings(folder)),
-        "calls": list(speech.calls(folder, left_out)),
+        "meetings": list(speech.meetings(clones)),
+        "calls": list(speech.calls(clones)),
     }
 
 
-def in_twos(text):
+def in_twos(text: str) -> list[str]:
     parts = re.split(r"(?<=[.?]) ", text)
     return [run for at in range(0, len(parts), 2) if 4 < len((run := " ".join(parts[at : at + 2])).split()) < 50]
 
 
-def examples(task):
-    """For each break: its own features, those of each reading, and which readings are right."""
-    said, meant = task
+def breaks(pair: Pair) -> list[Break]:
+    said, meant = pair
     words, wanted, found = split_words(said), speech.plain(rules.tidied(meant)), []
     rules.drop_fillers(words, ENGLISH)
     mark_bare_words(words, needs_end=True, language=ENGLISH)
@@ -105,15 +100,15 @@ def examples(task):
     return [(" ".join(shared), [" ".join(each) for each in own], right) for shared, own, right in found]
 
 
-def train(rows, numbers):
-    def ids(features):
+def fit(counted: Sequence[tuple[Break, float]], numbers: Mapping[str, int]) -> dict[str, Vector]:
+    def ids(features: str) -> Vector:
         return np.array([numbers[name] for name in features.split() if name in numbers], np.int64)
 
-    def summed(bags):
+    def summed(bags: Sequence[Vector]) -> torch.Tensor:
         offsets = torch.tensor([0, *map(len, bags[:-1])]).cumsum(0)
         return table(torch.from_numpy(np.concatenate(bags)), offsets)
 
-    rows = [(ids(shared), list(map(ids, own)), right, count) for shared, own, right, count in rows]
+    rows = [(ids(shared), list(map(ids, own)), right, count) for (shared, own, right), count in counted]
     table, output = nn.EmbeddingBag(len(numbers), HIDDEN, mode="sum"), nn.Linear(HIDDEN, 1, bias=False)
     nn.init.normal_(table.weight, std=0.05)
     optimiser = torch.optim.AdamW([*table.parameters(), *output.parameters()], weight_decay=0.1)
@@ -139,20 +134,16 @@ def train(rows, numbers):
     return {"features": table.weight.detach().numpy(), "output": output.weight.detach().numpy()[0]}
 
 
-def main(folder, scored=None):
+def train(clones: Clones) -> None:
     random.seed(0)
     torch.manual_seed(0)
     rows = []
     with multiprocessing.Pool() as pool:
-        for name, own in pairs(folder, Path(scored).read_text().splitlines() if scored else ()).items():
+        for name, own in pairs(clones).items():
             own += [(speech.bare(said), meant) for said, meant in own[:: 1 if name == "calls" else 2]]
-            found = [(*example, float(COUNTS[name])) for each in pool.imap(examples, own, 200) for example in each]
-            print(f"{name}: {len(found)} breaks, {sum(not row[2][0] for row in found)} with words to drop", flush=True)
+            found = [(example, float(COUNTS[name])) for each in pool.imap(breaks, own, 200) for example in each]
+            print(f"{name}: {len(found)} breaks", flush=True)
             rows += found
-    uses = Counter(name for shared, own, _, _ in rows for name in {*shared.split(), *" ".join(own).split()})
+    uses = Counter(name for (shared, own, _), _ in rows for name in {*shared.split(), *" ".join(own).split()})
     features = sorted(name for name, count in uses.items() if count >= LEAST_USES)
-    save_network(evidence.WEIGHTS_FILE, train(rows, {name: at for at, name in enumerate(features)}), features)
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+    save_network(evidence.WEIGHTS_FILE, fit(rows, {name: at for at, name in enumerate(features)}), features)

@@ -1,0 +1,1 @@
+"""The weights of `extract-tasks`. A language model wrote everything in labels/."""
