@@ -12,7 +12,12 @@ _USUAL_THOUGHT_TOKENS = 2048
 
 @dataclass(frozen=True, kw_only=True)
 class Sampling:
-    """Greedy by default. Values out of range are normalised: see docs/api.md."""
+    """Greedy by default. It is used as it is; see `only` for one that leaves a thought's values to the model.
+
+    Values out of range are normalised. A negative temperature or top-k becomes 0, top-p and min-p are clamped to 0..1,
+    and NaN becomes the default. A negative `max_tokens` is unlimited, while 0 writes nothing. With no seed, or
+    0xFFFFFFFF, a random one is drawn and reported.
+    """
 
     max_tokens: int | None = None
     temperature: float = 0.0
@@ -24,9 +29,9 @@ class Sampling:
     stop: Sequence[str] = ()
     stop_tokens: Sequence[int] = ()
     presence_penalty: float = 0.0
-    """Taken off the logit of each token that the reply has used."""
+    """Taken off the logit of each token that the reply has used, except inside JSON, a grammar or a tool call."""
     frequency_penalty: float = 0.0
-    """The same, for each time that it has used it."""
+    """Taken off a token's logit for each time that the reply has used it."""
     logit_bias: Mapping[int, float] | Sequence[tuple[int, float]] = ()
     """What to add to the logits of these token ids."""
     logprobs: int | None = None

@@ -1,4 +1,20 @@
-"""What each part of a model takes in memory, as pure functions of its header. docs/planner.md gives the formulas."""
+"""What each part of a model takes in memory, in bytes, as pure functions of its header.
+
+weights   The file's tensors, without unused prediction layers.
+repacked  The weights again, if most are of a type that this CPU has a faster layout for.
+KV cache  The context, rounded up to 256, times the sum over layers of
+          KV heads * (key size * its type's bytes + value size * its type's bytes).
+state     sequences * 4 * the sum over recurrent layers of
+          (kernel - 1) * (inner + 2 * groups * state) + inner * state.
+buffers   micro-batch * (4 * (3 * feed-forward + 4 * width) + context * a), where a is 2 with flash attention and
+          otherwise 4 * (heads + 1); 2 * sequences * one layer's state; and 4 * sequences * vocabulary for the logits,
+          four times over with top-k in the graph.
+process   62 MiB + 420 * vocabulary. footprint.py adds a GPU's runtime.
+
+Sliding-window layers keep the whole context, with their own head sizes. Layers that share another's cache, and
+recurrent ones, have no KV. Latent attention keeps only keys. LFM2, RWKV and Kimi layers follow llama.cpp's own state
+formulas.
+"""
 
 import math
 import re

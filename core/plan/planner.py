@@ -109,7 +109,7 @@ class Planner:
         return replace(params, n_batch=n_batch, n_ubatch=min(params.n_ubatch, n_batch))
 
     def _draft_tokens(self) -> int:
-        """The draft length for llama-server."""
+        """The draft length for llama-server. Without a GPU, `_completed` lowers it to 2."""
         if self.workload.draft:
             return 3
         return 2 if self.workload.mtp else 0

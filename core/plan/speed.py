@@ -1,4 +1,8 @@
-"""How fast a model should write. Each token reads the weights once, so the memory's speed sets the pace."""
+"""How fast a model should write. Each token reads the weights once, so the memory's speed sets the pace.
+
+A token takes the bytes that it reads, divided by the speed of the memory that holds them, and 90 microseconds for each
+layer. The range is 0.53 to 1.06 times that rate. A card is assumed to read 400 GB/s, and an SSD 1.5.
+"""
 
 import ctypes
 import json

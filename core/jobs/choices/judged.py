@@ -1,6 +1,7 @@
 """The language model's evidence where there are few choices: the judge is asked about each.
 
 A small model that must name one label tends to name its favourite. It does far better at yes or no for each label.
+The text is computed once and each label adds its own few tokens, so this serves up to twelve without descriptions.
 """
 
 import numpy as np
