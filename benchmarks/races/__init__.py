@@ -1,0 +1,1 @@
+"""How fast llmkit is beside llama.cpp's own programs, which are called the peer here."""
