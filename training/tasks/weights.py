@@ -116,7 +116,7 @@ def _features(rows: Sequence[Row], names: Sequence[str]) -> Vector:
     return np.array([[row.signs.get(name, 0) for name in names] for row in rows])
 
 
-def _regression(features: Vector, rows: Sequence[Row], penalty: float, prior: Vector | float = 0) -> Vector:
+def _regression(features: Vector, rows: Sequence[Row], penalty: float, prior: "Vector | float" = 0) -> Vector:
     """Logistic, by Newton's method, with a penalty on the squared distance from `prior`."""
     labels, counts = np.array([row.is_task for row in rows]), np.array([row.count for row in rows])
     weights = np.zeros(features.shape[1])

@@ -86,23 +86,15 @@ class Candidate:
     def labelled_speaker(self) -> str | None:
         """The person whose name stands in front of it, rather than the author of the whole."""
         label = self.passage.label
-        if not label or not lexicon.is_person(label) or self.labelled_day or self.topic:
-            return None
-        return self.passage.speaker
+        return self.passage.speaker if label and lexicon.is_person(label) and not self.topic else None
 
     @cached_property
     def topic(self) -> str | None:
         """The "Website" of "- [ ] Website: fix the footer", which is a part of the task and not its owner."""
         label = self.passage.label
-        if self.marked != "open" or not label or self.labelled_day or lexicon.anywhere().todo_labels.fullmatch(label):
+        if self.marked != "open" or not label or lexicon.anywhere().todo_labels.fullmatch(label):
             return None
         return None if lexicon.is_person(label) and self.is_name(label) else label
-
-    @property
-    def labelled_day(self) -> str | None:
-        """The "Friday" of "- Friday: call the bank"."""
-        label = self.passage.label if self.passage.kind == "item" else None
-        return label if label and self.phrasing.language.dates.due.fullmatch(label) else None
 
     @property
     def is_spoken(self) -> bool:

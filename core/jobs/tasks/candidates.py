@@ -29,7 +29,7 @@ def candidates(passages: Iterable[Passage], default: Language | None = None, per
         if passage.kind == "row":
             yield from _cells(passage, marked, default)
             continue
-        own, rest = _parted(passage, marked, default)
+        own, rest = _parted(passage, marked)
         found = [
             _with_assignee(replace(each, people=outline.people, fields=outline.fields))
             for each in _stretches(own, marked, default)
@@ -54,7 +54,7 @@ def subject_candidates(mail: Document, default: Language) -> list[Candidate]:
     return [each for each in found if not mail.passages or (each.directive and not each.directive.is_bare)]
 
 
-def _parted(passage: Passage, marked: State | None, default: Language | None) -> tuple[Passage, Passage | None]:
+def _parted(passage: Passage, marked: State | None) -> tuple[Passage, Passage | None]:
     """The lines that its mark covers, and any others. Markdown takes the line under a checkbox for more of its item."""
     is_item = passage.kind == "item"
     has_own_mark = is_item or not (passage.is_under_label or lexicon.is_person(passage.label or ""))
@@ -63,16 +63,10 @@ def _parted(passage: Passage, marked: State | None, default: Language | None) ->
             continue  # "TODO: milk", and "eggs" under that.
         if marked == "done" and line.is_indented:
             continue  # A note on what is done is over with it.
-        if line.gap == "\n" or _opens_sentence(line.text, default):
+        if line.gap == "\n":
             rest = replace(passage, lines=passage.lines[at:], kind="paragraph", label=None, state=None, due=None)
             return replace(passage, lines=passage.lines[:at]), rest
     return passage, None
-
-
-def _opens_sentence(line: str, default: Language | None) -> bool:
-    """After a long line, a capital shows no more than a name, unless the word is one such as "The"."""
-    word, grammar = line.split()[0], lexicon.grammar(default or lexicon.fallback())
-    return word.istitle() and word.lower() in grammar.function_words - grammar.capital_pronouns
 
 
 def _with_assignee(candidate: Candidate) -> Candidate:

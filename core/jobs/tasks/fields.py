@@ -1,9 +1,8 @@
 """A task's owner, date and status, where they have cells or lines of their own: "Owner: Ann"."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby
 from typing import NamedTuple
 
 from llmkit.core.inputs.passage import Passage
@@ -45,17 +44,12 @@ class FieldLines(NamedTuple):
 def field_lines(passages: Sequence[Passage]) -> dict[int, FieldLines]:
     """Those of each passage that has any, by its index. Whether that passage is a task is still to be seen."""
     found = {}
-    for index, positions in (*_beside(passages), *_below(passages).items()):
+    for index, positions in _below(passages).items():
         pairs = [_label_and_value(passages[position]) for position in positions]
         # A label that comes twice sorts a list of several tasks, and describes no single one.
         if len({label for label, _ in pairs}) == len(pairs):
             found[index] = FieldLines(Fields.read(dict(pairs)), positions)
     return found
-
-
-def owner_in(passage: Passage) -> str | None:
-    """The "Ann" of "Owner: Ann"."""
-    return Fields.read(dict([_label_and_value(passage)])).owner if _is_field(passage) else None
 
 
 def describes(passage: Passage) -> bool:
@@ -79,7 +73,7 @@ def _is_field(passage: Passage) -> bool:
 
 
 def _below(passages: Sequence[Passage]) -> dict[int, list[int]]:
-    """The fields that are nested in each item, or stand under each heading before any task of its own."""
+    """The fields that are nested in each item, or that follow each heading or "Action: ..."."""
     below: dict[int, list[int]] = {}
     heading: int | None = None
     items: list[int] = []
@@ -91,7 +85,11 @@ def _below(passages: Sequence[Passage]) -> dict[int, list[int]]:
             below.setdefault(parent, []).append(index)
         elif passage.kind == "heading":
             heading = index
-        elif not items and (passage.state or _has_task_label(passage) or not _label_and_value(passage)[0]):
+        elif _has_task_label(passage):
+            # Where the first task has fields before it, those after it may be the next task's.
+            follows_task = heading is not None and _has_task_label(passages[heading])
+            heading = index if follows_task or not (index and _is_field(passages[index - 1])) else None
+        elif not items and (passage.state or not _label_and_value(passage)[0]):
             heading = None
         if passage.kind == "item":
             items.append(index)
@@ -102,31 +100,6 @@ def _is_inside(passage: Passage, item: Passage) -> bool:
     if not item.depth:  # Markdown does not know its bullet, such as "•", so only the labels show how far it goes.
         return passage.kind not in ("item", "heading") and describes(passage)
     return passage.depth > item.depth if passage.kind == "item" else passage.depth >= item.depth
-
-
-def _beside(passages: Sequence[Passage]) -> Iterator[tuple[int, list[int]]]:
-    """The fields that stand on a level with each "Action: ...", be that after it or before it."""
-    for level, run in groupby(range(len(passages)), key=lambda index: _level_in_record(passages[index])):
-        if level is None:
-            continue
-        for record in _records(passages, list(run)):
-            tasks = [index for index in record if _has_task_label(passages[index])]
-            if len(tasks) == 1 and (fields := [index for index in record if _is_field(passages[index])]):
-                yield tasks[0], fields
-
-
-def _level_in_record(passage: Passage) -> tuple[int, bool] | None:
-    return (passage.depth, passage.kind == "item") if _has_task_label(passage) or describes(passage) else None
-
-
-def _records(passages: Sequence[Passage], run: list[int]) -> list[list[int]]:
-    """Each begins with the same label as the first."""
-    first, records = _label_and_value(passages[run[0]])[0], [[run[0]]]
-    for index in run[1:]:
-        if _label_and_value(passages[index])[0] == first:
-            records.append([])
-        records[-1].append(index)
-    return records
 
 
 def _has_task_label(passage: Passage) -> bool:

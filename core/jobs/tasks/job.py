@@ -10,13 +10,15 @@ from llmkit.core.jobs.job import Job, Steps, gather
 from llmkit.core.jobs.tasks.candidates import candidates, subject_candidates
 from llmkit.core.jobs.tasks.feedback import Feedback
 from llmkit.core.jobs.tasks.listing import Listing
-from llmkit.core.jobs.tasks.meeting import is_meeting, is_minutes
+from llmkit.core.jobs.tasks.meeting import is_meeting, is_minutes, is_whole
 from llmkit.core.jobs.tasks.owners import is_named
-from llmkit.core.jobs.tasks.phrasing import Phrasing, default_language
+from llmkit.core.jobs.tasks.phrasing import default_language
 from llmkit.core.jobs.tasks.ranking import Ranking
+from llmkit.core.jobs.tasks.replies import without_answers
 from llmkit.core.jobs.tasks.signs import signs
 from llmkit.core.jobs.tasks.small_print import small_print
-from llmkit.core.jobs.tasks.task import DOUBT, Task
+from llmkit.core.jobs.tasks.task import Task
+from llmkit.core.jobs.tasks.writing import wordings
 from llmkit.core.notices import log
 
 LIKELY, POSSIBLE = 0.5, 0.2
@@ -58,21 +60,23 @@ class ExtractTasks(Job[tuple[Task, ...]]):
         return tasks
 
     def _tasks(self, engine: Engine, document: Document, least: float) -> Steps[tuple[Task, ...]]:
-        """Take what is marked, rank the other sentences, and then word and check the likely ones."""
+        """Take what is marked, rank the other sentences, word and check the likely ones, and list them."""
         language = default_language(document.prose)
         found = [*subject_candidates(document, language), *candidates(document.passages, language, self._owner or "")]
         kind = "meeting" if is_meeting(found) else "minutes" if is_minutes(document.passages) else "writing"
-        ranking = Ranking(engine, self._feedback, kind=kind, least_confidence=least)
-        ranked = yield from gather(map(ranking.confidence, found, signs(found, kind)))
-        added = set(map(id, small_print(document.passages, Phrasing(language))))
-        confidences = [
-            confidence * DOUBT if id(candidate.passage) in added and confidence < 1 else confidence
-            for candidate, confidence in zip(found, ranked, strict=True)
-        ]
-        listing = Listing(engine, document, found, self._feedback, self._today or date.today())
-        tasks = yield from listing.tasks({index: each for index, each in enumerate(confidences) if each >= least})
-        return tuple(
-            task
-            for task in tasks
-            if task.confidence >= least and (not self._owner or is_named(task.owner, self._owner))
-        )
+        in_whole_meeting = kind == "meeting" and is_whole(found)
+
+        ranking = Ranking(engine, self._feedback, small_print(document.passages, language), kind, least)
+        confidences = yield from gather(map(ranking.confidence, found, signs(found, kind)))
+        likely = without_answers(found, [index for index, each in enumerate(confidences) if each >= least])
+
+        worded = yield from gather(wordings(found, index, self._feedback, in_whole_meeting) for index in likely)
+        confidences = [confidences[index] for index in likely]
+        if in_whole_meeting:
+            confidences = yield from gather(map(ranking.reconsidered, confidences, worded))
+
+        listing = Listing(engine, document, found, self._today or date.today(), in_whole_meeting)
+        tasks = yield from listing.tasks(likely, worded, confidences)
+        # A user who wants a line gone copies it as it was listed.
+        wanted = [task for task in tasks if task.confidence >= least and not self._feedback.avoids(task.task)]
+        return tuple(task for task in wanted if not self._owner or is_named(task.owner, self._owner))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from llmkit.core.inputs.passage import Passage, State
 from llmkit.core.jobs.tasks.candidate import Candidate
-from llmkit.core.jobs.tasks.fields import Fields, describes, field_lines, owner_in
+from llmkit.core.jobs.tasks.fields import Fields, describes, field_lines
 from llmkit.core.language import lexicon
 from llmkit.core.language.language import Language
 from llmkit.core.language.spelling import keys
@@ -31,7 +31,9 @@ class Heading:
         if lexicon.anywhere().attendee_labels.fullmatch(title):
             return Heading(lists_people=True)
         if line.text.endswith(":") and line.phrasing.words.list_head.search(line.tidy):
-            return Heading(title, "open")
+            directive = line.phrasing.directive(f"{title} _")  # It stops where its action would begin: "Ann needs to:".
+            name = directive.name if directive else None
+            return Heading(title, "open", name if name and line.is_name(name) else None)
         is_below = level > self.level > 0 or not level
         is_name = line.phrasing.words.name.fullmatch(title) and line.phrasing.may_be_name(title)
         if self.state and is_below and (level or is_name) and lexicon.is_person(title):
@@ -61,7 +63,6 @@ class Outline:
         self.heading = Heading()
         self.people = frozenset(keys(person))
         """The words of the names of that person, and of those who take part in a meeting, or write or get a mail."""
-        self.has_attendees = False
         self.fields: Fields | None = None
         self._default = default
         self._tasks_level = 0
@@ -73,8 +74,7 @@ class Outline:
         speakers = {passage.speaker for passage in passages if passage.kind == "speech" and passage.speaker}
         self._add_people(" ".join(speakers))
         all_fields = field_lines(passages)
-        # A field comes before its task only where a label marks that, so it is sure to be used.
-        taken = {at for index, lines in all_fields.items() for at in lines.positions if at < index}
+        taken: set[int] = set()
         for index, passage in enumerate(passages):
             while self._parents and passage.depth <= self._parents[-1].depth:
                 self.heading = self._parents.pop().outer
@@ -87,16 +87,12 @@ class Outline:
                 self.fields, positions = all_fields[index]
                 taken.update(positions)
                 state = "done" if self.fields.is_done else state
-                if _heads_tasks(line, passages, index):
-                    self.heading = Heading(line.tidy, state, self.fields.owner, self._tasks_level)
-                else:
-                    self._enter_task(passage, state)
-                    yield passage, state
+                self._enter_task(passage, state)
+                yield passage, state
             elif passage.kind == "heading":
                 self._enter_section(line)
             elif self._names_people(line):
                 self._add_people(passage.text)
-                self.has_attendees = True
             elif passage.kind == "row":
                 yield passage, self.heading.state
             elif passage.kind == "item" and index + 1 < len(passages) and passages[index + 1].depth > passage.depth > 0:
@@ -160,10 +156,6 @@ class Outline:
     def _parent(self, line: Candidate) -> Iterator[tuple[Passage, State | None]]:
         """It is a heading for its list ("Next steps", or "Website" under that), or else an item like any other."""
         passage, outer, state = line.passage, self.heading, self._state(line)
-        if outer.state and (owner := owner_in(passage)):
-            self._parents.append(_Parent(passage.depth, outer, has_notes=False))
-            self.heading = replace(outer, owner=owner.lstrip("@"))
-            return
         title = line.tidy.strip(": ")
         inner = outer.followed_by(line)
         is_group = state and _GROUP_TITLE.fullmatch(line.text) and not line.directive
@@ -180,17 +172,7 @@ class Outline:
         # Without a colon, "Next steps" is as often a point of the agenda, with what was said under it.
         is_topic = bool(lexicon.anywhere().topic_labels.fullmatch(line.text))
         self._parents.append(_Parent(passage.depth, outer, has_notes=is_topic))
-        is_person = inner.owner and (not self.has_attendees or set(keys(title)) <= self.people)
-        self.heading = inner if is_heading or is_person else replace(outer, text=title)
-
-
-def _heads_tasks(line: Candidate, passages: Sequence[Passage], index: int) -> bool:
-    """Whether it is a heading such as "Website", whose fields hold for a list of tasks under it."""
-    if line.passage.kind != "heading" or line.directive or not _GROUP_TITLE.fullmatch(line.tidy):
-        return False
-    later = (passages[at] for at in range(index + 1, len(passages)))
-    following = next((passage for passage in later if not describes(passage)), None)
-    return following is not None and following.kind == "item"
+        self.heading = inner if is_heading or inner.owner else replace(outer, text=title)
 
 
 def _is_running_text(passage: Passage) -> bool:

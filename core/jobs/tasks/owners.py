@@ -53,14 +53,16 @@ class Owners:
             return None if candidate.topic else self.author(candidate)
         if candidate.labelled_speaker and passage.kind == "item":
             return candidate.labelled_speaker if candidate.marked else None
-        if candidate.head and (owner := self._head_owner(candidate)):
-            return owner
+        if candidate.head_owner:
+            return candidate.head_owner
         if not directive or not (directive.is_listeners or directive.is_bare):
             return None
         if name := self._addressed(index):
             return (yield from self._person(name, candidate))
-        if (reply := agreeing(self._found, index)) is not None:
-            return self._found[reply].passage.speaker if self._is_commitment(index, reply) else None
+        # A bare "yeah" after a statement only shows that someone is listening.
+        reply = agreeing(self._found, index)
+        if reply is not None and ("?" in candidate.text or self._found[reply].directive):
+            return self._found[reply].passage.speaker
         name = self._greeted.get(passage.speaker, passage.addressee)
         return self.full_name(name) if name else None
 
@@ -68,22 +70,6 @@ class Owners:
         """As the speaker's label or the mail's header has it, if only one of them fits."""
         fitting = [person for person in self._people if is_named(person, name)]
         return fitting[0] if len(fitting) == 1 else name
-
-    def _is_commitment(self, index: int, reply: int) -> bool:
-        """A bare "yeah" after a statement only shows that someone is listening."""
-        promise = self._found[reply].directive
-        return "?" in self._found[index].text or bool(promise and promise.is_speakers) or len(self._people) == 2
-
-    def _head_owner(self, candidate: Candidate) -> str | None:
-        head, phrasing = candidate.head.strip(": "), candidate.phrasing
-        if candidate.head_owner:
-            return candidate.head_owner
-        # The head of a list stops where its action would begin: "Ann needs to:".
-        if not (directive := phrasing.directive(f"{head} _")):
-            return None
-        if directive.is_speakers:
-            return candidate.passage.speaker
-        return directive.name if directive.name and candidate.is_name(directive.name) else None
 
     def _addressed(self, index: int) -> str | None:
         """The name that is called in this sentence, or alone just before it."""

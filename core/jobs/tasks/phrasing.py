@@ -64,24 +64,6 @@ class Phrasing:
     def negations(self, text: str) -> int:
         return sum(map(self._grammar.is_negation, keys(self.words.mock_negation.removed_from(text))))
 
-    def calls_off(self, text: str) -> bool:
-        """Whether it says that something is done or no longer wanted, and asks for nothing else."""
-        cue = self.words.calling_off.search(text)
-        if not cue or self.only_supposes(text, text[: cue.start()]):
-            return False
-        rest = self.words.calling_off.removed_from(text)
-        directive = self.directive(rest)
-        return not self.words.request.search(rest) and not (directive and not directive.is_bare)
-
-    def only_supposes(self, sentence: str, before_claim: str) -> bool:
-        """Whether it leaves a claim such as "it is done" open, as "Make sure it is done" does."""
-        return bool(self.words.only_supposing.search(sentence) or self.words.before_supposed.search(before_claim))
-
-    def is_past_of(self, key: str, verb: str) -> bool:
-        """The verb's last letter may be lost or doubled before the ending: "saved", "scanned"."""
-        regular = [root + ending for root in (verb, verb[:-1], verb + verb[-1:]) for ending in self.later.past_endings]
-        return key in regular or f"{verb} {key}" in self.later.irregular_pasts
-
     def naming_words(self, text: str) -> list[str]:
         """The words that could name a task. "Well, that one" has none, and "the spare room" has two."""
         return [key for key in keys(self.later.remark.removed_from(text)) if stem(key) not in self.later.not_naming]
@@ -94,12 +76,6 @@ class Phrasing:
         """The part of its `content` that tells one task from another."""
         telling = (key for key in keys(text) if key not in self.words.vague and not self._grammar.is_negation(key))
         return self.content(" ".join(telling))
-
-    def details(self, text: str) -> set[str]:
-        """Its numbers, months and names. Tasks that differ in one of them are not the same."""
-        names = keys(" ".join(word for word in text.split()[1:] if word[0].isupper()))
-        exact = [key for key in keys(text) if self._grammar.is_number(key) or key in self._grammar.months]
-        return self.content(" ".join(key for key in (*names, *exact) if key not in self._grammar.days))
 
     def directive(self, text: str) -> Directive | None:
         """The first that names concrete work, since speakers often begin several times."""

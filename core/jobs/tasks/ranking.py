@@ -2,31 +2,38 @@
 
 import math
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from llmkit.core.engine.engine import Engine
+from llmkit.core.inputs.passage import Passage
 from llmkit.core.jobs.job import Steps
 from llmkit.core.jobs.judging.question import Question, scale
 from llmkit.core.jobs.tasks.candidate import Candidate
 from llmkit.core.jobs.tasks.feedback import Feedback
 from llmkit.core.jobs.tasks.signs import Signs
+from llmkit.core.jobs.tasks.task import DOUBT
 from llmkit.core.request import EmbedRequest
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.toml")
 QUESTIONS = {"writing": "task_or_not", "minutes": "task_or_not", "meeting": "assignment_or_not"}
 # The log-odds of a task where no sign can be read, since the language has no words for them.
 _WITHOUT_SIGNS = {"writing": -0.3, "minutes": -1.5, "meeting": -1.5}
+_IS_WORTH_LISTING = Question("worth_listing")
+_USUAL_WORTH = 2.0  # What was ranked as likely mostly reads as work, so only evidence above this adds anything.
 _MOST_CONFIDENCE = 0.99  # Only what the text marks is certain.
 _EMBEDDING_MODEL_FILE = "all-MiniLM-L6-v2"  # The weights of a sentence's meaning hold for its vectors only.
 
 
 class Ranking:
-    def __init__(self, engine: Engine, feedback: Feedback, *, kind: str, least_confidence: float) -> None:
-        """`kind` is that of the document, and one of the keys of `QUESTIONS`."""
-        self._engine, self._feedback, self._kind, self._least = engine, feedback, kind, least_confidence
+    def __init__(
+        self, engine: Engine, feedback: Feedback, small_print: Iterable[Passage], kind: str, least: float
+    ) -> None:
+        """`kind` is that of the document, and one of the keys of `QUESTIONS`. Below `least`, a confidence may be 0."""
+        self._engine, self._feedback, self._kind, self._least = engine, feedback, kind, least
+        self._small_print = set(map(id, small_print))
 
     def confidence(self, candidate: Candidate, signs: Signs) -> Steps[float]:
         if candidate.marked == "done" or self._feedback.avoids(candidate.tidy):
@@ -51,7 +58,16 @@ class Ranking:
         if _probability(log_odds + own["model"] * answers.most_evidence) < self._least:
             return 0
         margin = yield from question.margin(candidate.sentence)
-        return min(_probability(log_odds + own["model"] * answers.evidence(margin)), _MOST_CONFIDENCE)
+        doubt = DOUBT if id(candidate.passage) in self._small_print else 1
+        return doubt * _probability(log_odds + own["model"] * answers.evidence(margin))
+
+    def reconsidered(self, confidence: float, wordings: Sequence[str]) -> Steps[float]:
+        """Much in a meeting sounds like a task until it is written down: "Give an update on testing"."""
+        if confidence == 1:
+            return 1
+        margin = yield from _IS_WORTH_LISTING.margin(", ".join(wordings))
+        evidence = scale(self._engine, _IS_WORTH_LISTING.name).evidence(margin)
+        return _probability(math.log(confidence / (1 - confidence)) + evidence - _USUAL_WORTH)
 
     def _question(self, name: str) -> Question:
         feedback = self._feedback
@@ -59,9 +75,9 @@ class Ranking:
 
 
 def is_ruled_out(candidate: Candidate) -> bool:
-    """Whether it is a greeting, a signature or a set phrase, or calls something off."""
+    """Whether it is a greeting, a signature or a set phrase."""
     text, phrasing = candidate.tidy, candidate.phrasing
-    if not text or phrasing.is_pleasantry(text) or phrasing.calls_off(text):
+    if not text or phrasing.is_pleasantry(text):
         return True
     if candidate.passage.kind == "fragment":
         return not candidate.directive
@@ -74,4 +90,4 @@ def weights() -> Mapping[str, Any]:
 
 
 def _probability(log_odds: float) -> float:
-    return 1 / (1 + math.exp(-log_odds))
+    return min(1 / (1 + math.exp(-log_odds)), _MOST_CONFIDENCE)

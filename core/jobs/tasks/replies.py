@@ -1,4 +1,4 @@
-"""What the next speaker answers. Each function takes the sentences, and the index of the one that is answered."""
+"""What the next speaker answers. The functions take the sentences, and the index of one that is a request."""
 
 from collections.abc import Sequence
 
@@ -7,24 +7,6 @@ from llmkit.core.jobs.tasks.candidate import Candidate
 
 _REPLY_SENTENCES = 3
 _ANSWER_SENTENCES = 2
-
-
-def reply_to(found: Sequence[Candidate], index: int) -> int | None:
-    """Where another speaker answers, if that is soon after."""
-    speaker = found[index].passage.speaker
-    for later in range(index + 1, min(index + 1 + _REPLY_SENTENCES, len(found))):
-        if found[later].is_spoken and found[later].passage.speaker not in (speaker, None):
-            return later
-    return None
-
-
-def is_overruled(found: Sequence[Candidate], index: int) -> bool:
-    """Whether the next speaker rejects the idea: "No, we need it". After "We don't need it", a bare "No" agrees."""
-    if (at := reply_to(found, index)) is None:
-        return False
-    said, reply = found[index], found[at]
-    agrees = len(reply.tidy.split()) == 1 and said.phrasing.negations(said.tidy)
-    return bool(reply.phrasing.later.overruling.match(reply.tidy)) and not agrees
 
 
 def is_refused(found: Sequence[Candidate], index: int) -> bool:
@@ -39,7 +21,13 @@ def agreeing(found: Sequence[Candidate], index: int) -> int | None:
     return at if found[at].phrasing.words.acceptance.match(found[at].tidy) else None
 
 
-def answers(found: Sequence[Candidate], index: int) -> list[int]:
+def without_answers(found: Sequence[Candidate], tasks: Sequence[int]) -> list[int]:
+    """A request and the promise that answers it are one task."""
+    answering = {at for index in tasks for at in _answers(found, index)}
+    return [index for index in tasks if index not in answering]
+
+
+def _answers(found: Sequence[Candidate], index: int) -> list[int]:
     """The sentences with which someone takes this task on, and which name no other: "Sure. I'll do it today."."""
     if (reply := agreeing(found, index)) is None:
         return []
@@ -56,17 +44,11 @@ def answers(found: Sequence[Candidate], index: int) -> list[int]:
     return own
 
 
-def promises(found: Sequence[Candidate], index: int) -> list[str]:
-    """The answers that may name its day. "I'll do it on Monday" does, and "I'm off on Monday" does not."""
-    texts = []
-    for answer in (found[at] for at in answers(found, index)):
-        directive, phrasing = answer.directive, answer.phrasing
-        is_promise = directive and directive.is_speakers and phrasing.imperative(directive.action)
-        if is_promise or phrasing.words.only_a_day.match(answer.tidy):
-            texts.append(answer.text)
-    return texts
-
-
 def _reply_to_request(found: Sequence[Candidate], index: int) -> int | None:
-    directive = found[index].directive
-    return reply_to(found, index) if directive and directive.is_listeners else None
+    """Where another speaker answers, if that is soon after."""
+    request = found[index]
+    if not (request.directive and request.directive.is_listeners):
+        return None
+    near = range(index + 1, min(index + 1 + _REPLY_SENTENCES, len(found)))
+    others = (at for at in near if found[at].passage.speaker not in (request.passage.speaker, None))
+    return next((at for at in others if found[at].is_spoken), None)

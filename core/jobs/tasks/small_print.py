@@ -5,15 +5,16 @@ from itertools import groupby, pairwise, takewhile
 
 from llmkit.core.inputs.passage import Passage
 from llmkit.core.jobs.tasks.phrasing import Phrasing
+from llmkit.core.language.language import Language
 
 
-def small_print(passages: Sequence[Passage], phrasing: Phrasing) -> Iterator[Passage]:
+def small_print(passages: Sequence[Passage], language: Language) -> Iterator[Passage]:
     """Legal wording, what follows a signature and is no postscript, and the paragraphs in italics at the very end."""
-    words = phrasing.words
-    yield from (each for each in passages if each.kind == "paragraph" and words.legal.search(each.text))
+    phrasing = Phrasing(language)
+    yield from (each for each in passages if each.kind == "paragraph" and phrasing.words.legal.search(each.text))
     for _, own in groupby(passages, key=lambda passage: (passage.date, passage.addressee)):
         after = _after_signature(list(own), phrasing)
-        yield from (each for each in after if not words.afterthought.match(each.label or each.text))
+        yield from (each for each in after if not phrasing.words.afterthought.match(each.label or each.text))
     if not all(map(_is_in_italics, passages)):
         yield from takewhile(_is_in_italics, reversed(passages))
 
@@ -22,7 +23,9 @@ def signatures(passages: Sequence[Passage], phrasing: Phrasing, *, is_letter: bo
     """Each name under a closing such as "Regards", with the index of its passage. A letter may end in a bare name."""
     lines = [(index, line.text.strip(" -–—.")) for index, each in enumerate(passages) for line in each.lines]
     signed = [line for (_, closing), line in pairwise(lines) if phrasing.words.signing_off.fullmatch(closing)]
-    return [line for line in signed or lines[-1:] * is_letter if phrasing.words.name.fullmatch(line[1])]
+    if is_letter and not signed:
+        signed = lines[-1:]
+    return [(index, name) for index, name in signed if phrasing.words.name.fullmatch(name)]
 
 
 def _after_signature(passages: list[Passage], phrasing: Phrasing) -> list[Passage]:

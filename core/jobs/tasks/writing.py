@@ -18,13 +18,9 @@ _REPLY_TOKENS = 48
 _MOST_UNSAID_SHARE = 0.25
 
 
-def talk_before(found: Sequence[Candidate], index: int) -> str:
-    words = [word for each in found[max(0, index - _TALK_SENTENCES) : index] for word in each.tidy.split()]
-    return " ".join(words[-_TALK_WORDS:])
-
-
-def wordings(candidate: Candidate, talk: str, feedback: Feedback, *, in_whole_meeting: bool) -> Steps[list[str]]:
+def wordings(found: Sequence[Candidate], index: int, feedback: Feedback, in_whole_meeting: bool) -> Steps[list[str]]:
     """One for each task in the sentence. Where the model's fails the check, the sentence's own words stand."""
+    candidate = found[index]
     phrasing, own = candidate.phrasing, _own_imperative(candidate)
     if known := feedback.result_for(candidate.tidy):
         return [known]
@@ -35,6 +31,8 @@ def wordings(candidate: Candidate, talk: str, feedback: Feedback, *, in_whole_me
     if own and _is_clear(own, candidate) and not (in_whole_meeting or feedback.remarks):
         items = _items(own, phrasing)
         return items if len(items) > 1 else [_with_condition(own, candidate)]
+    before = [word for each in found[max(0, index - _TALK_SENTENCES) : index] for word in each.tidy.split()]
+    talk = " ".join(before[-_TALK_WORDS:])
     # A writer's own words are kept up to the "it" that needs to be explained.
     pointer = phrasing.words.pointer.search(own) if own and not candidate.is_spoken else None
     written = yield from _written(candidate, talk, feedback, plain[: pointer.start()].strip() if pointer else "")
@@ -48,7 +46,7 @@ def is_borne_out(written: str, plain: str, candidate: Candidate, talk: str) -> b
     if not _keeps_negation(written, plain, said, phrasing):
         return False
     own = phrasing.subject(plain.partition(" ")[2])
-    if len(own) > 1 and phrasing.subject(plain).isdisjoint(phrasing.content(written)):
+    if len(own) > 1 and own.isdisjoint(phrasing.content(written)):
         return False
     after_verb, source = written.partition(" ")[2], Source(said)
     exact = [word for word in after_verb.split() if not word.islower() and any(map(str.isalnum, word))]
