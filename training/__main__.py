@@ -1,10 +1,10 @@
 """Rebuilds the weight files in core/ from public data.
 
-  tagger     jobs/cleanup/tagger.npz      drafts marks and capitals
-  evidence   jobs/cleanup/evidence.npz    ranks the readings of a correction
-  marking    jobs/cleanup/marking.toml    weighs the language model against the tagger
-  tasks      jobs/tasks/weights.toml      ranks the sentences that may hold a task
-  tags       notes/usual_weights.toml     is where the learner of `tags --write` starts
+  tagger    jobs/cleanup/tagger.npz          drafts marks and capitals
+  evidence  jobs/cleanup/evidence.npz        ranks the readings of a correction
+  marks     jobs/cleanup/english_marks.toml  weighs the language model against the tagger
+  tasks     jobs/tasks/weights.toml          ranks the sentences that may hold a task
+  tags      notes/usual_weights.toml         is where the learner of `tags --write` starts
 
 The second to the fourth depend on the tagger, so rebuild them after it.
 """
@@ -21,7 +21,7 @@ from corpora.clones import add_data_option
 MODULES = {
     "tagger": "training.cleanup.tagger_network",
     "evidence": "training.cleanup.evidence_network",
-    "marking": "training.cleanup.marking_weights",
+    "marks": "training.cleanup.mark_weights",
     "tasks": "training.tasks.weights",
     "tags": "training.tag_weights",
 }

@@ -277,7 +277,6 @@ class Tasks(Section):
     name: Pattern = NO_PATTERN
     team: Pattern = NO_PATTERN
     vocative: Pattern = NO_PATTERN
-    to_all: Pattern = NO_PATTERN
     greeting: Pattern = NO_PATTERN
     signing_off: Pattern = NO_PATTERN
     not_imperative: Pattern = NO_PATTERN
@@ -336,7 +335,7 @@ class Later(Section):
     in_their_place: Pattern = NO_PATTERN
 
 
-class TaskSigns(Section):
+class TaskFeatures(Section):
     promise: Pattern = NO_PATTERN
     offer: Pattern = NO_PATTERN
     possibility: Pattern = NO_PATTERN
@@ -402,7 +401,7 @@ class Language:
     spoken_forms: SpokenForms
     tasks: Tasks
     later: Later
-    task_signs: TaskSigns
+    task_features: TaskFeatures
     dates: Dates
     intents: Intents
 

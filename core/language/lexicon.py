@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from llmkit.core.language.language import Anywhere, Grammar, Language
-from llmkit.core.language.parsing import parse_language
+from llmkit.core.language.language_file import parse_language
 
 FOLDER = Path(__file__).with_name("words")
 _FALLBACK_CODE = "en"

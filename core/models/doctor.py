@@ -11,8 +11,8 @@ from llmkit.core.machine.build_trial import Trial, try_build
 from llmkit.core.machine.probe import Machine, probe_machine
 from llmkit.core.machine.volume import probe_volume
 from llmkit.core.models import store
-from llmkit.core.models.manage import find_model
-from llmkit.core.models.planning import plan
+from llmkit.core.models.inventory import find_model
+from llmkit.core.models.model_plan import plan
 from llmkit.core.notices import format_size
 from llmkit.core.plan.header import read_header
 from llmkit.core.settings import load_settings, settings_path

@@ -14,9 +14,10 @@ def fetch(reference: HubReference, on_progress: OnProgress) -> StoredModel:
     offer = find_offer(reference, probe_machine())
 
     def download_weights() -> list[ModelFile]:
-        size = format_size(missing_bytes(offer.weights))
+        missing = missing_bytes(offer.weights)
         work = "download and convert" if offer.descriptions else "download"
-        log.info("pulling %s:%s, %s to %s", reference.name, offer.quant, size, work)
+        source = f"{format_size(missing)} to {work}" if missing else "from the Hub's cache on this machine"
+        log.info("pulling %s:%s, %s", reference.name, offer.quant, source)
         folder = download(offer.weights, on_progress)
         return [
             ModelFile(folder / file.name, file.size_bytes, file.digest)

@@ -9,7 +9,7 @@ from llmkit.core.models.catalogue import catalogue
 from llmkit.core.models.convert import checkpoint
 from llmkit.core.models.hub import quants
 from llmkit.core.models.hub.client import RemoteFile, list_files
-from llmkit.core.models.importing import import_quantisation
+from llmkit.core.models.importer import import_quantisation
 from llmkit.core.models.reference import HubReference
 from llmkit.core.plan.tiers import prospect
 from llmkit.core.settings import load_settings

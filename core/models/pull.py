@@ -88,7 +88,7 @@ def _fetch(reference: HubReference, on_progress: OnProgress) -> StoredModel:
         from llmkit.core.models.fetch import fetch
 
         return fetch(reference, on_progress)
-    from llmkit.core.models.importing import import_checkpoint, import_quantisation
+    from llmkit.core.models.importer import import_checkpoint, import_quantisation
 
     size = checkpoint.weight_bytes(reference.folder)
     model = StoredModel(reference.name, reference.repo, import_quantisation(reference.quant, size), [])

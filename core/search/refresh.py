@@ -116,8 +116,8 @@ def _read(index: Index, path: bytes, name: str, signature: str, old: File | None
     """Returns why the file, or a message in it, could not be read."""
     # The readers are imported here, since most searches read no file.
     from llmkit.core.inputs.document import Document
-    from llmkit.core.inputs.reading import read_documents
-    from llmkit.core.search.cutting import excerpts
+    from llmkit.core.inputs.reader import read_documents
+    from llmkit.core.search.splitter import excerpts
 
     file = File(signature, file_digest(name))
     if old and file.digest and old.digest == file.digest and not old.fault:

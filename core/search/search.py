@@ -16,7 +16,7 @@ from llmkit.core.notices import log
 from llmkit.core.request import Vector
 from llmkit.core.search.excerpt import Excerpt
 from llmkit.core.search.index import DamagedIndexError, Entry, File, Index, opened
-from llmkit.core.search.ranking import Ranking, ranking
+from llmkit.core.search.ranker import Ranking, ranking
 from llmkit.core.search.refresh import file_digest, refresh_text, refresh_vectors, spelt
 from llmkit.core.search.terms import stems, terms, words
 
@@ -71,8 +71,8 @@ class Search:
 
     def like(self, engine: Engine, path: str | PathLike[str], *, top: int = 10) -> list[Hit]:
         """The files that are nearest to this one in meaning, each with its nearest passage."""
-        from llmkit.core.inputs.reading import read_document
-        from llmkit.core.search.cutting import excerpts
+        from llmkit.core.inputs.reader import read_document
+        from llmkit.core.search.splitter import excerpts
 
         document = read_document(path)
         if not (own := list(excerpts(document))):

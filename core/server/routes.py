@@ -17,7 +17,6 @@ from llmkit.core.errors import InputTooLongError
 from llmkit.core.jobs.job import Job
 from llmkit.core.server.events import Draft, events
 from llmkit.core.server.failures import RefusalError, json_response
-from llmkit.core.server.generating import generate
 from llmkit.core.server.job_models import PREFIX, run_job
 from llmkit.core.server.protocols.adapter import Body, Writer
 from llmkit.core.server.protocols.chat import ChatBody
@@ -25,6 +24,7 @@ from llmkit.core.server.protocols.completions import CompletionBody
 from llmkit.core.server.protocols.embeddings import EmbeddingBody, embed
 from llmkit.core.server.protocols.messages import MessagesBody
 from llmkit.core.server.protocols.responses import ResponsesBody
+from llmkit.core.server.replies import generate
 
 _PROTOCOLS: dict[str, type[Body]] = {
     "/v1/chat/completions": ChatBody,

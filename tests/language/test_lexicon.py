@@ -10,7 +10,7 @@ from llmkit import Cleanup, Engine, ExtractTasks, Task
 from llmkit.core.jobs.tasks.phrasing import Phrasing
 from llmkit.core.language import lexicon
 from llmkit.core.language.language import Language
-from llmkit.core.language.parsing import parse_language
+from llmkit.core.language.language_file import parse_language
 from llmkit.core.language.pattern import Pattern
 from llmkit.core.language.spelling import keys
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import llmkit
 from llmkit.core.search import refresh
-from llmkit.core.search.cutting import excerpts
+from llmkit.core.search.splitter import excerpts
 from llmkit.core.search.terms import terms, words
 
 NOTES = {

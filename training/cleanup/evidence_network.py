@@ -16,7 +16,7 @@ from llmkit.core.jobs.cleanup import corrections, evidence, rules
 from llmkit.core.jobs.cleanup.breaks import break_at
 from llmkit.core.jobs.cleanup.cues import cue_at
 from llmkit.core.jobs.cleanup.punctuation import mark_bare_words
-from llmkit.core.jobs.cleanup.readings import KEEP, readings
+from llmkit.core.jobs.cleanup.repairs import KEEP, readings
 from llmkit.core.jobs.cleanup.words import split_words
 from llmkit.core.language import lexicon
 from llmkit.core.language.sentences import sentences

@@ -1,4 +1,4 @@
-"""What the models make of each sentence. It is kept on disk, since a change to the signs leaves it as it was."""
+"""What the models make of each sentence. It is kept on disk, since a change to the features leaves it as it was."""
 
 import pickle
 from collections.abc import Callable, Sequence

@@ -1,4 +1,4 @@
-"""A row for each labelled sentence, with the signs that `extract-tasks` sees in it."""
+"""A row for each labelled sentence, with the features that `extract-tasks` sees in it."""
 
 import random
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from corpora.ami import Span
-from llmkit.core.jobs.tasks import ranking
+from llmkit.core.jobs.tasks import ranker
 from llmkit.core.jobs.tasks.candidate import Candidate
 from llmkit.core.jobs.tasks.candidates import candidates
-from llmkit.core.jobs.tasks.signs import Signs, signs
+from llmkit.core.jobs.tasks.features import Features, features
 from training.tasks import documents
 from training.tasks.documents import Labelled
 
@@ -36,7 +36,7 @@ class Row:
     meeting: str
     tidy: str
     sentence: str
-    signs: Signs
+    features: Features
     is_task: bool
 
     @property
@@ -77,13 +77,13 @@ def sentence_rows(corpus: str, path: Path) -> Iterator[Row]:
 
 
 def _rows(corpus: str, labelled: Labelled, found: Sequence[Candidate], kind: str) -> Iterator[Row]:
-    for candidate, shown in zip(found, signs(found, kind), strict=True):
+    for candidate, shown in zip(found, features(found, kind), strict=True):
         is_task = _overlaps(candidate, labelled.actions)
         if labelled.talk is None:
             is_talk = not _overlaps(candidate, labelled.doubtful)
         else:
             is_talk = _overlaps(candidate, labelled.talk)
-        if (is_task or is_talk) and not ranking.is_ruled_out(candidate):
+        if (is_task or is_talk) and not ranker.is_ruled_out(candidate):
             yield Row(corpus, labelled.name, candidate.tidy, candidate.sentence, shown, is_task)
 
 

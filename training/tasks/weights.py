@@ -1,6 +1,6 @@
 """The weights of `extract-tasks`.
 
-First a classifier of sentence embeddings is fitted, and then a logistic regression weighs its score and the signs on
+First a classifier of sentence embeddings is fitted, and then a logistic regression weighs its score and the features on
 every sentence. The language model is slow, so it is asked only about a sample of the likelier sentences, on which a
 second regression weighs its evidence against the rest.
 """
@@ -14,7 +14,7 @@ import numpy as np
 from corpora.clones import Clones
 from llmkit import Engine
 from llmkit.core.jobs.judging.question import Question
-from llmkit.core.jobs.tasks import ranking
+from llmkit.core.jobs.tasks import ranker
 from llmkit.core.learning.calibration import sigmoid
 from llmkit.core.learning.memory import digest
 from llmkit.core.request import Vector
@@ -37,7 +37,7 @@ def train(clones: Clones) -> None:
         *meeting_rows("in_part", documents.meetings_in_part(clones)),
     ]
     # The mail's labels do not count a sender's own promise as a task, and llmkit does.
-    written = [row for row in sentence_rows("mail", documents.mail_file(clones)) if "own_work" not in row.signs]
+    written = [row for row in sentence_rows("mail", documents.mail_file(clones)) if "own_work" not in row.features]
     written += sentence_rows("notes", documents.LABELS / "notes.tsv")
     with Engine(MODEL) as engine:
         meaning = _fit_meaning(engine, [*spoken, *sentence_rows("remarks", documents.LABELS / "remarks.tsv")])
@@ -49,11 +49,11 @@ def train(clones: Clones) -> None:
         tables["minutes"] = _fit_minutes(
             engine, list(minutes_rows(documents.minutes_in_part(clones))), tables["writing"]
         )
-    lines = ["# What each sign adds to the log-odds of a task. Written by `python -m training tasks`."]
+    lines = ["# What each feature adds to the log-odds of a task. Written by `python -m training tasks`."]
     lines += ["meaning = [", *textwrap.wrap(", ".join(f"{weight:.2f}" for weight in meaning), 120), "]"]
     for name, table in tables.items():
         lines += ["", f"[{name}]", *(f"{sign} = {weight:.2f}" for sign, weight in table.items())]
-    ranking.WEIGHTS_FILE.write_text("\n".join(lines) + "\n", encoding="utf-8")
+    ranker.WEIGHTS_FILE.write_text("\n".join(lines) + "\n", encoding="utf-8")
 
 
 def _fit_meaning(engine: Engine, rows: Sequence[Row]) -> Vector:
@@ -70,35 +70,35 @@ def _fit_meaning(engine: Engine, rows: Sequence[Row]) -> Vector:
 
     by_fold = [fitted(is_varied & (folds != fold)) for fold in range(FOLDS)]
     for row, vector, fold in zip(rows, embedded, folds, strict=True):
-        row.signs["meaning"] = vector[:-1] @ by_fold[fold]
+        row.features["meaning"] = vector[:-1] @ by_fold[fold]
     return fitted(is_varied)
 
 
 def _fit(engine: Engine, kind: str, rows: Sequence[Row], without: str = "") -> Table:
-    names = sorted({name for row in rows for name in row.signs} - {without})
+    names = sorted({name for row in rows for name in row.features} - {without})
     features = _features(rows, names)
-    by_signs = _regression(features, rows, penalty=1)
-    log_odds = features @ by_signs
+    by_features = _regression(features, rows, penalty=1)
+    log_odds = features @ by_features
 
     likely = np.flatnonzero(sigmoid(log_odds) > LEAST_ASKED[kind]).tolist()
     shuffled = sorted(likely, key=lambda index: digest(rows[index].sentence))
     asked = [i for corpus, most in ASKED.items() for i in [i for i in shuffled if rows[i].corpus == corpus][:most]]
-    evidence = answers.evidence(engine, Question(ranking.QUESTIONS[kind]), [rows[index].sentence for index in asked])
+    evidence = answers.evidence(engine, Question(ranker.QUESTIONS[kind]), [rows[index].sentence for index in asked])
     both = np.column_stack([log_odds[asked], evidence, np.ones(len(asked))])
-    of_signs, of_model, shift = _regression(both, [rows[index] for index in asked], penalty=0.01)
-    print(f"{kind}: signs {of_signs:.2f}, model {of_model:.2f}, shift {shift:.2f}", flush=True)
+    of_features, of_model, shift = _regression(both, [rows[index] for index in asked], penalty=0.01)
+    print(f"{kind}: features {of_features:.2f}, model {of_model:.2f}, shift {shift:.2f}", flush=True)
 
-    weights = dict(zip(names, of_signs * by_signs, strict=True))
+    weights = dict(zip(names, of_features * by_features, strict=True))
     weights["always"] += shift
     return {"model": of_model, **weights}
 
 
 def _fit_minutes(engine: Engine, rows: Sequence[Row], writing: Table) -> Table:
     """It starts from the weights for other writing, and prints what it gains on each project from the others."""
-    evidence = answers.evidence(engine, Question(ranking.QUESTIONS["minutes"]), [row.sentence for row in rows])
+    evidence = answers.evidence(engine, Question(ranker.QUESTIONS["minutes"]), [row.sentence for row in rows])
     for row, value in zip(rows, evidence, strict=True):
-        row.signs["model"] = value
-    names = sorted({*writing, *(name for row in rows for name in row.signs)})
+        row.features["model"] = value
+    names = sorted({*writing, *(name for row in rows for name in row.features)})
     features, prior = _features(rows, names), np.array([writing.get(name, 0) for name in names])
     projects, held_out = np.array([row.meeting.partition("/")[0] for row in rows]), np.zeros(len(rows))
     for project in set(projects):
@@ -113,7 +113,7 @@ def _fit_minutes(engine: Engine, rows: Sequence[Row], writing: Table) -> Table:
 
 
 def _features(rows: Sequence[Row], names: Sequence[str]) -> Vector:
-    return np.array([[row.signs.get(name, 0) for name in names] for row in rows])
+    return np.array([[row.features.get(name, 0) for name in names] for row in rows])
 
 
 def _regression(features: Vector, rows: Sequence[Row], penalty: float, prior: "Vector | float" = 0) -> Vector:

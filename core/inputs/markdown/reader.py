@@ -4,9 +4,9 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import replace
 
+from llmkit.core.inputs.markdown.block_passages import written_passages
 from llmkit.core.inputs.markdown.blocks import Block, blocks
 from llmkit.core.inputs.markdown.inline import inline_markup
-from llmkit.core.inputs.markdown.writing import written_passages
 from llmkit.core.inputs.marks import Mark, marked_line
 from llmkit.core.inputs.passage import Line, Passage, Span
 from llmkit.core.inputs.transcripts.labels import Labels

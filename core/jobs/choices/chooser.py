@@ -7,11 +7,11 @@ from itertools import zip_longest
 import numpy as np
 
 from llmkit.core.engine.engine import Engine
-from llmkit.core.jobs.choices.asking import Asker
-from llmkit.core.jobs.choices.judged import JudgedChoices
+from llmkit.core.jobs.choices.classifier import Lesson, is_unsure, learn
+from llmkit.core.jobs.choices.likelihood import Asker
 from llmkit.core.jobs.choices.question import FEW_CHOICES, Prompting, Question
 from llmkit.core.jobs.choices.similarity import Similarity
-from llmkit.core.jobs.choices.teaching import Lesson, is_unsure, learn
+from llmkit.core.jobs.choices.verdicts import JudgedChoices
 from llmkit.core.jobs.few_shot import cutter
 from llmkit.core.jobs.job import Steps, gather
 from llmkit.core.jobs.judging.evidence import Evidence, joined

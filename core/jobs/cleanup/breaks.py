@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import takewhile
 
 from llmkit.core.jobs.cleanup.cues import CLEAR_STRENGTH, LEAST_STRENGTH, Cue, kind, sentence_start, strength_in_context
-from llmkit.core.jobs.cleanup.readings import is_question, repair_of
+from llmkit.core.jobs.cleanup.repairs import is_question, repair_of
 from llmkit.core.jobs.cleanup.words import Word, phrase
 from llmkit.core.language import lexicon
 from llmkit.core.language.language import Grammar, Language

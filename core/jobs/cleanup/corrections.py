@@ -15,10 +15,10 @@ from llmkit.core.jobs.cleanup.cues import (
     opens_with_cue,
     sentence_start,
 )
+from llmkit.core.jobs.cleanup.deletion import drop
 from llmkit.core.jobs.cleanup.doubts import WORDS_AFTER, WORDS_BEFORE, is_slip
-from llmkit.core.jobs.cleanup.dropping import drop
 from llmkit.core.jobs.cleanup.fillers import only_explains
-from llmkit.core.jobs.cleanup.readings import DETAILS, KEEP, Reading, can_stand_in, lost_words, readings, repair_of
+from llmkit.core.jobs.cleanup.repairs import DETAILS, KEEP, Reading, can_stand_in, lost_words, readings, repair_of
 from llmkit.core.jobs.cleanup.retractions import is_retraction, retractions
 from llmkit.core.jobs.cleanup.words import Word, phrase_length, replace
 from llmkit.core.jobs.job import Steps

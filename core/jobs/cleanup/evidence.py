@@ -13,7 +13,7 @@ import numpy as np
 
 from llmkit.core.jobs.cleanup import tagger
 from llmkit.core.jobs.cleanup.cues import Cue, kind, sentence_start
-from llmkit.core.jobs.cleanup.readings import KEEP, Reading, is_question, lost_words, repair_of
+from llmkit.core.jobs.cleanup.repairs import KEEP, Reading, is_question, lost_words, repair_of
 from llmkit.core.jobs.cleanup.words import Word
 from llmkit.core.language import lexicon
 from llmkit.core.language.language import Grammar

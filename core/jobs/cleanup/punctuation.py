@@ -41,14 +41,14 @@ def punctuate(engine: Engine, words: list[Word], *, needs_end: bool, language: L
 
 
 def _punctuate_run(engine: Engine, run: list[Word], needs_end: bool, language: Language) -> Steps[None]:
-    from llmkit.core.jobs.cleanup import copying, marking, tagger
+    from llmkit.core.jobs.cleanup import constrained_copy, english_marks, tagger
 
     if language is lexicon.fallback():
         guess = tagger.guess([word.key for word in run])
         if guess.is_known.mean() >= _LEAST_ENGLISH_SHARE:
-            yield from marking.punctuate(engine, run, guess, needs_end=needs_end)
+            yield from english_marks.punctuate(engine, run, guess, needs_end=needs_end)
             return
-    yield from copying.punctuate(engine, run, needs_end=needs_end, language=language)
+    yield from constrained_copy.punctuate(engine, run, needs_end=needs_end, language=language)
 
 
 def _stands_open(run: list[Word], before: list[Word] | None) -> bool:

@@ -3,7 +3,7 @@
 import math
 
 from llmkit.core.jobs.cleanup.cues import CLEAR_STRENGTH, Cue, kind
-from llmkit.core.jobs.cleanup.readings import DETAILS, KEEP, Reading, repair_of
+from llmkit.core.jobs.cleanup.repairs import DETAILS, KEEP, Reading, repair_of
 from llmkit.core.jobs.cleanup.words import Word, phrase
 from llmkit.core.language.language import Grammar
 

@@ -5,7 +5,7 @@ from copy import copy
 
 from llmkit.core.inputs.edits import applied
 from llmkit.core.inputs.passage import Span
-from llmkit.core.jobs.cleanup.dropping import drop
+from llmkit.core.jobs.cleanup.deletion import drop
 from llmkit.core.jobs.cleanup.fillers import filler_length
 from llmkit.core.jobs.cleanup.languages import evident_language
 from llmkit.core.jobs.cleanup.stutters import LONGEST_REPEAT, false_start_length, repeat_length

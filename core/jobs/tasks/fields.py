@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from llmkit.core.inputs.passage import Passage
 from llmkit.core.language import lexicon
@@ -35,20 +34,14 @@ class Fields:
         return cls(text_of(known.owner_columns), text_of(known.due_columns), is_done)
 
 
-class FieldLines(NamedTuple):
-    fields: Fields
-    positions: list[int]
-    """The indexes of the passages that give them."""
-
-
-def field_lines(passages: Sequence[Passage]) -> dict[int, FieldLines]:
-    """Those of each passage that has any, by its index. Whether that passage is a task is still to be seen."""
+def field_lines(passages: Sequence[Passage]) -> dict[int, tuple[Fields, list[int]]]:
+    """For the index of each passage that has any: its fields, and the indexes of the passages that give them."""
     found = {}
     for index, positions in _below(passages).items():
         pairs = [_label_and_value(passages[position]) for position in positions]
         # A label that comes twice sorts a list of several tasks, and describes no single one.
         if len({label for label, _ in pairs}) == len(pairs):
-            found[index] = FieldLines(Fields.read(dict(pairs)), positions)
+            found[index] = Fields.read(dict(pairs)), positions
     return found
 
 

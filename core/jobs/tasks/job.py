@@ -8,20 +8,21 @@ from llmkit.core.errors import UsageError
 from llmkit.core.inputs.document import Document
 from llmkit.core.jobs.job import Job, Steps, gather
 from llmkit.core.jobs.tasks.candidates import candidates, subject_candidates
+from llmkit.core.jobs.tasks.features import features
 from llmkit.core.jobs.tasks.feedback import Feedback
 from llmkit.core.jobs.tasks.listing import Listing
 from llmkit.core.jobs.tasks.meeting import is_meeting, is_minutes, is_whole
 from llmkit.core.jobs.tasks.owners import is_named
 from llmkit.core.jobs.tasks.phrasing import default_language
-from llmkit.core.jobs.tasks.ranking import Ranking
+from llmkit.core.jobs.tasks.ranker import Ranker
 from llmkit.core.jobs.tasks.replies import without_answers
-from llmkit.core.jobs.tasks.signs import signs
 from llmkit.core.jobs.tasks.small_print import small_print
 from llmkit.core.jobs.tasks.task import Task
-from llmkit.core.jobs.tasks.writing import wordings
+from llmkit.core.jobs.tasks.task_line import wordings
 from llmkit.core.notices import log
 
 LIKELY, POSSIBLE = 0.5, 0.2
+_SECOND_CHANCE = 0.7  # In a whole meeting a good wording can lift a sentence, so somewhat less likely ones get one.
 
 
 class ExtractTasks(Job[tuple[Task, ...]]):
@@ -64,16 +65,16 @@ class ExtractTasks(Job[tuple[Task, ...]]):
         language = default_language(document.prose)
         found = [*subject_candidates(document, language), *candidates(document.passages, language, self._owner or "")]
         kind = "meeting" if is_meeting(found) else "minutes" if is_minutes(document.passages) else "writing"
-        in_whole_meeting = kind == "meeting" and is_whole(found)
-
-        ranking = Ranking(engine, self._feedback, small_print(document.passages, language), kind, least)
-        confidences = yield from gather(map(ranking.confidence, found, signs(found, kind)))
-        likely = without_answers(found, [index for index, each in enumerate(confidences) if each >= least])
+        in_whole_meeting, shown = kind == "meeting" and is_whole(found), features(found, kind)
+        lowest = least * _SECOND_CHANCE if in_whole_meeting else least
+        ranker = Ranker(engine, self._feedback, small_print(document.passages, language), kind, lowest)
+        ranked = yield from gather(map(ranker.confidence, found, shown))
+        likely = without_answers(found, [index for index, each in enumerate(ranked) if each >= lowest])
 
         worded = yield from gather(wordings(found, index, self._feedback, in_whole_meeting) for index in likely)
-        confidences = [confidences[index] for index in likely]
+        confidences = [ranked[index] for index in likely]
         if in_whole_meeting:
-            confidences = yield from gather(map(ranking.reconsidered, confidences, worded))
+            confidences = yield from gather(map(ranker.reconsidered, confidences, worded, (shown[i] for i in likely)))
 
         listing = Listing(engine, document, found, self._today or date.today(), in_whole_meeting)
         tasks = yield from listing.tasks(likely, worded, confidences)

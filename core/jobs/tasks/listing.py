@@ -13,7 +13,7 @@ from llmkit.core.inputs.passage import clock
 from llmkit.core.jobs.job import Steps, gather
 from llmkit.core.jobs.tasks import dates
 from llmkit.core.jobs.tasks.candidate import Candidate
-from llmkit.core.jobs.tasks.later import LaterChanges
+from llmkit.core.jobs.tasks.later_changes import LaterChanges
 from llmkit.core.jobs.tasks.meeting import is_meeting
 from llmkit.core.jobs.tasks.owners import Owners
 from llmkit.core.jobs.tasks.replies import is_refused

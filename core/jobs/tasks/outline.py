@@ -40,9 +40,8 @@ class Heading:
             # The tasks go on, sorted by person or by day: "Action items", and then "Ann".
             owner = title.lstrip("@") if is_name and line.is_name(title) else None
             return Heading(title, self.state, owner, self.level)
-        return Heading(
-            title if line.phrasing.language.dates.before_deadline.search(title.rpartition(" ")[0] + " ") else ""
-        )
+        names_deadline = line.phrasing.language.dates.before_deadline.search(title.rpartition(" ")[0] + " ")
+        return Heading(title if names_deadline else "")
 
 
 @dataclass(frozen=True)
@@ -63,6 +62,7 @@ class Outline:
         self.heading = Heading()
         self.people = frozenset(keys(person))
         """The words of the names of that person, and of those who take part in a meeting, or write or get a mail."""
+        self._has_attendees = False
         self.fields: Fields | None = None
         self._default = default
         self._tasks_level = 0
@@ -87,12 +87,16 @@ class Outline:
                 self.fields, positions = all_fields[index]
                 taken.update(positions)
                 state = "done" if self.fields.is_done else state
-                self._enter_task(passage, state)
-                yield passage, state
+                if _heads_tasks(line, passages, positions[-1] + 1):
+                    self.heading = Heading(line.tidy, state, self.fields.owner, self._tasks_level)
+                else:
+                    self._enter_task(passage, state)
+                    yield passage, state
             elif passage.kind == "heading":
                 self._enter_section(line)
             elif self._names_people(line):
                 self._add_people(passage.text)
+                self._has_attendees = True
             elif passage.kind == "row":
                 yield passage, self.heading.state
             elif passage.kind == "item" and index + 1 < len(passages) and passages[index + 1].depth > passage.depth > 0:
@@ -172,7 +176,14 @@ class Outline:
         # Without a colon, "Next steps" is as often a point of the agenda, with what was said under it.
         is_topic = bool(lexicon.anywhere().topic_labels.fullmatch(line.text))
         self._parents.append(_Parent(passage.depth, outer, has_notes=is_topic))
-        self.heading = inner if is_heading or inner.owner else replace(outer, text=title)
+        is_person = inner.owner and (not self._has_attendees or set(keys(title)) <= self.people)
+        self.heading = inner if is_heading or is_person else replace(outer, text=title)
+
+
+def _heads_tasks(line: Candidate, passages: Sequence[Passage], after_fields: int) -> bool:
+    """Whether it is a heading such as "Website", whose fields hold for a list of tasks under it."""
+    is_title = line.passage.kind == "heading" and not line.directive and bool(_GROUP_TITLE.fullmatch(line.tidy))
+    return is_title and after_fields < len(passages) and passages[after_fields].kind == "item"
 
 
 def _is_running_text(passage: Passage) -> bool:

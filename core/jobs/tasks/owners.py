@@ -57,7 +57,7 @@ class Owners:
             return candidate.head_owner
         if not directive or not (directive.is_listeners or directive.is_bare):
             return None
-        if name := self._addressed(index):
+        if name := _addressed(candidate):
             return (yield from self._person(name, candidate))
         # A bare "yeah" after a statement only shows that someone is listening.
         reply = agreeing(self._found, index)
@@ -71,28 +71,21 @@ class Owners:
         fitting = [person for person in self._people if is_named(person, name)]
         return fitting[0] if len(fitting) == 1 else name
 
-    def _addressed(self, index: int) -> str | None:
-        """The name that is called in this sentence, or alone just before it."""
-        candidate, texts = self._found[index], [self._found[index].tidy]
-        before = self._found[index - 1] if index else None
-        is_to_all = candidate.directive and candidate.phrasing.words.to_all.search(candidate.directive.before)
-        if before and before.passage is candidate.passage and len(before.tidy.split()) <= 3 and not is_to_all:
-            texts.append(before.tidy)
-        for text in texts:
-            for called in candidate.phrasing.words.vocative.matches(text):
-                name = called["name"] or called["last"]
-                if candidate.phrasing.may_be_name(name) and not candidate.phrasing.is_work(name):
-                    return name
-        return None
-
     def _person(self, name: str, candidate: Candidate) -> Steps[str | None]:
         """Any word has a capital at the start of a sentence, so the model says whether it is someone's name."""
         is_known = any(is_named(person, name) for person in self._people) or f"@{name}" in candidate.text
-        is_plain = candidate.phrasing.words.team.fullmatch(name) or not candidate.phrasing.language.task_signs
+        is_plain = candidate.phrasing.words.team.fullmatch(name) or not candidate.phrasing.language.task_features
         if candidate.marked or is_known or is_plain:
             return None if candidate.marked and not candidate.is_name(name) else self.full_name(name)
         margin = yield from _IS_PERSON.margin(name)
         return name if scale(self._engine, _IS_PERSON.name).evidence(margin) >= 0 else None
+
+
+def _addressed(candidate: Candidate) -> str | None:
+    """The name that is called in this sentence."""
+    phrasing = candidate.phrasing
+    names = (called["name"] or called["last"] for called in phrasing.words.vocative.matches(candidate.tidy))
+    return next((name for name in names if phrasing.may_be_name(name) and not phrasing.is_work(name)), None)
 
 
 def _signer(found: Sequence[Candidate], *, is_letter: bool) -> str | None:

@@ -12,7 +12,7 @@ _HANDLE = re.compile(r"(?<![^\s(\[])@(?P<owner>\w[\w.-]*\w)")
 _ADDRESS_OR_CODE = re.compile(r"\w[.@_]\w|://")
 _TELLING_CHARACTERS = 20_000
 _STEM_LETTERS = 5
-_MOST_COURTESIES = 6
+_CLOSING_MARKS = " .,;:!?…"
 
 
 def default_language(document: str) -> Language:
@@ -41,8 +41,6 @@ class Phrasing:
 
     def __init__(self, language: Language) -> None:
         self.language = language
-        self.is_borrowed = not language.tasks
-        """Whether the patterns are the fallback language's, so that it means nothing if none matches."""
         self.words = language.tasks or lexicon.fallback().tasks
         self.later = language.later or lexicon.fallback().later
         self._grammar = lexicon.grammar(language)
@@ -95,13 +93,10 @@ class Phrasing:
 
     def as_item(self, text: str) -> str:
         """As a line of a list: with a capital, and without a closing mark or thanks."""
-        bare = " ".join(text.split())
-        for _ in range(_MOST_COURTESIES):
-            bare = bare.rstrip(" .,;:!?…")
-            ending = self.words.courtesy.search(bare)
-            if not ending or ending[0].strip().isupper():  # The "A" of "plan A" is no article.
-                break
-            bare = bare[: ending.start()]
+        bare = " ".join(text.split()).rstrip(_CLOSING_MARKS)
+        ending = self.words.courtesy.search(bare)
+        if ending and not ending[0].strip().isupper():  # The "A" of "plan A" is no article.
+            bare = bare[: ending.start()].rstrip(_CLOSING_MARKS)
         first = bare.partition(" ")[0]
         return capitalised(bare) if first.islower() and not _ADDRESS_OR_CODE.search(first) else bare
 

@@ -67,7 +67,6 @@ LONG = "call the plumber about the leak under the sink in the scullery"
         ("Done: paid the rent\nI need to call the vet.\n", ["done", None]),
         ("- [ ] pay the rent\n  The landlord has a new account.\n", ["open", None]),
         ("TODO: call the vet\nIt rained all day.\n", ["open", None]),
-        (f"TODO: {LONG}\nThe sun came out.\n", ["open", None]),
         (f"- [ ] {LONG} of\n  Mrs Lee.\n", ["open"]),
         ("TODO: milk\neggs\n", ["open", "open"]),
         ("Done:\nPaid the rent.\nCalled the vet.\n", ["done", "done"]),

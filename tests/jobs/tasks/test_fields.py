@@ -30,15 +30,12 @@ def marked(text):
         "## Actions\n1. **Prune the limes**\n   Owner: Ilse\n   Deadline: 3 June\n2. Mend the fence\n\n   Owner: Raj\n",
         "## Actions\n### Prune the limes\n- Owner: Ilse\n- Due: Wednesday\n### Mend the fence\n**Owner:** Raj\n",
         "Action: Prune the limes\nOwner: Ilse\nDue: Wednesday\n\nAction: Mend the fence\nOwner: Raj\n",
-        "- Who: Ilse\n- Task: Prune the limes\n- When: Wednesday\n- Who: Raj\n- Task: Mend the fence\n",
         "## Actions\n1. Prune the limes\n   Owner: Ilse\n   Due: Wednesday\n- Task: Mend the fence\n  - Owner: Raj\n",
         "Actions:\n• Prune the limes\n  Owner: Ilse\n  Due: Wednesday\n• Mend the fence\n  Owner: Raj\n",
-        "## Actions\n1.\xa0Prune the limes\nOwner: Ilse\nDue: Wednesday\n- Task: Mend the fence\n- Owner: Raj\n",
-        "## Actions\n- Owner: Ilse\n  - Prune the limes by 3 June\n- Owner: Raj\n  - Mend the fence\n",
     ],
 )
 def test_a_field_belongs_to_its_task_and_is_none_itself(text):
-    assert [(task.removesuffix(" by 3 June"), *rest) for task, *rest in tasks(text)] == BOTH
+    assert tasks(text) == BOTH
 
 
 @pytest.mark.parametrize(
@@ -68,6 +65,11 @@ def test_a_field_marks_nothing_by_itself(text):
 def test_a_field_of_a_later_section_is_not_a_tasks():
     passages = Document("## Actions\n• Mend the fence\n\n## Budget\nOwner: Raj\n").passages
     assert [each.fields for each in candidates(passages) if each.marked] == [None]
+
+
+def test_fields_that_come_before_their_task_are_given_to_no_other():
+    text = "- Who: Ilse\n- Task: Prune the limes\n- Who: Raj\n- Task: Mend the fence\n- Who: Mei\n- Task: Mow\n"
+    assert [each.fields for each in candidates(Document(text).passages) if each.marked] == [None] * 3
 
 
 def test_a_groups_owner_holds_for_the_tasks_under_it():

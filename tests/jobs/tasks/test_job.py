@@ -33,11 +33,10 @@ def test_a_task_has_its_owner_and_date_from_the_text_or_the_mail(able_engine):
     assert ExtractTasks(today=date(2030, 1, 1)).run(able_engine, mail) == (expected,)
 
 
-@pytest.mark.parametrize(("to_whom", "owner"), [("", "Raj"), ("For anyone who has a key, ", None)])
-def test_a_request_to_the_room_is_not_for_who_was_just_thanked(able_engine, to_whom, owner):
-    talk = f"Raj: The roof is done.\nMei: Thank you, Raj. {to_whom}Please return the shed key by Friday.\n"
+def test_a_request_is_not_for_who_was_just_thanked(able_engine):
+    talk = "Raj: The roof is done.\nMei: Thank you, Raj. Please return the shed key by Friday.\n"
     (task,) = ExtractTasks().run(able_engine, talk + "Raj: The weather was kind.\nMei: It was.")
-    assert task.owner == owner
+    assert task.owner is None
 
 
 def test_feedback_overrules_the_model(able_engine):

@@ -3,7 +3,7 @@ import pytest
 from llmkit import Document
 from llmkit.core.jobs.tasks import meeting
 from llmkit.core.jobs.tasks.candidates import candidates
-from llmkit.core.jobs.tasks.signs import signs
+from llmkit.core.jobs.tasks.features import features
 
 REPORT = "Ilse: The second bed gave us far more beans than the first one did last year.\n"
 
@@ -14,7 +14,7 @@ def sentences(text):
 
 def test_a_mention_of_the_next_meeting_counts_only_for_what_follows_it():
     found = sentences(REPORT * 60 + "Mei: Now for the next meeting.\n" + REPORT * 30)
-    nearness = [each["after_looking_ahead"] for each in signs(found, "meeting")]
+    nearness = [each["after_looking_ahead"] for each in features(found, "meeting")]
     assert not any(nearness[:61])
     assert nearness[61] > 0.5 > nearness[-1]
 

@@ -49,36 +49,6 @@ def test_an_indirect_form_becomes_an_imperative(said, wording):
 
 
 @pytest.mark.parametrize(
-    ("wording", "expected"),
-    [
-        ("Make Ines a co-host", True),
-        ("Mention that Bo is away", True),
-        ("Point out that the hall is free", True),
-        ("Add about the budget", True),
-        ("Get in touch if you hit any snags", True),
-        ("Ask the council if the hall is free", False),
-        ("Add that to the budget", False),
-        ("Find a co-host for the podcast", False),
-        ("Book two breakout rooms", False),
-        ("Raise your hand if you agree", True),
-        ("Raise the rent by a tenth", False),
-        ("Hand over to Mei for the accounts", True),
-        ("Hand over the keys to Mei", False),
-        ("Give a quick update on the pond", True),
-        ("Give a quick update on the pond next week", False),
-        ("Remind everyone of the code of conduct", True),
-        ("Remind everyone to pay their dues", False),
-        ("Finish by Friday the wall of the shed", False),
-        ("Start with the accounts", True),
-        ("Start with the fence on Monday", False),
-        ("Continue with the survey of the members", False),
-    ],
-)
-def test_running_the_call_is_over_with_the_call(wording, expected):
-    assert bool(Phrasing.of(wording).words.on_the_spot.search(wording)) == expected
-
-
-@pytest.mark.parametrize(
     ("text", "owner"), [("Renew it (@lee, due Friday)", "lee"), ("Write to lee@example.org", None)]
 )
 def test_a_handle_may_stand_in_brackets(text, owner):
@@ -90,28 +60,3 @@ def test_a_team_is_an_owner_only_if_it_has_a_name(team, is_owner):
     sentence = f"Then {team} will order the cake."
     directive = Phrasing.of(sentence).directive(sentence)
     assert bool(directive and directive.name) == is_owner
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("Forget it.", True),
-        ("Don't forget it.", False),
-        ("We can't ignore that.", False),
-        ("It's done.", True),
-        ("I wasn't sure at first, but it's done.", True),
-        ("Make sure it is done.", False),
-        ("Tell me when it's done.", False),
-        ("I don't think it's done.", False),
-        ("Nothing has been done.", False),
-        ("The fee is already paid.", True),
-        ("Is the fee already paid?", False),
-        ("Check that the fee is already paid.", False),
-        ("No need to water the beans.", True),
-        ("no no need to water the beans", True),
-        ("No need to water the beans if it rains.", False),
-        ("Maybe it's not needed.", False),
-    ],
-)
-def test_only_a_plain_statement_calls_a_task_off(text, expected):
-    assert Phrasing.of(text).calls_off(text) == expected

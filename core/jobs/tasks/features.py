@@ -7,18 +7,18 @@ from itertools import accumulate
 from llmkit.core.jobs.tasks import dates, meeting
 from llmkit.core.jobs.tasks.candidate import Candidate
 
-Signs = dict[str, float]
+Features = dict[str, float]
 _SHORT_WORDS, _LONG_WORDS = 5, 30
 _NEIGHBOURS = 8
-_OPENING_WORDS, _CLOSING_WORDS, _AHEAD_WORDS = 400, 400, 80  # In how many words a sign fades to about a third.
+_OPENING_WORDS, _CLOSING_WORDS, _AHEAD_WORDS = 400, 400, 80  # In how many words a feature fades to about a third.
 _ORDERS = {"order", "ongoing_work", "others_plan", "sharing_out"}
 
 
-def signs(found: Sequence[Candidate], kind: str) -> list[Signs]:
-    """For each candidate, the signs that it shows. Most are 1, and one that is absent is left out."""
+def features(found: Sequence[Candidate], kind: str) -> list[Features]:
+    """For each candidate, the features that it shows. Most are 1, and one that is absent is left out."""
     if kind == "minutes":
         return _in_minutes(found)
-    shown = list(map(_own_signs, found))
+    shown = list(map(_own_features, found))
     if kind == "writing":
         return shown
     gives_order = [not _ORDERS.isdisjoint(each) for each in shown]
@@ -30,7 +30,7 @@ def signs(found: Sequence[Candidate], kind: str) -> list[Signs]:
         each["orders_around"] = 2 * (sum(around) - gives_order[index]) / _NEIGHBOURS
         each["after_looking_ahead"] = math.exp((looked_ahead - end) / _AHEAD_WORDS)
         looked_ahead = end if "looking_ahead" in each else looked_ahead
-        if is_whole:  # Work is shared out at the end, so each sign has a second weight there.
+        if is_whole:  # Work is shared out at the end, so each feature has a second weight there.
             closing = math.exp((end - ends[-1]) / _CLOSING_WORDS)
             each |= {f"closing_{name}": closing * value for name, value in each.items()}
             each["opening"] = math.exp(-end / _OPENING_WORDS)
@@ -39,7 +39,7 @@ def signs(found: Sequence[Candidate], kind: str) -> list[Signs]:
     return shown
 
 
-def _in_minutes(found: Sequence[Candidate]) -> list[Signs]:
+def _in_minutes(found: Sequence[Candidate]) -> list[Features]:
     """Much of an agenda is worded like a task, and only its place on the page shows the difference."""
     shown = []
     for candidate, following in zip(found, [*found[1:], None], strict=True):
@@ -53,13 +53,13 @@ def _in_minutes(found: Sequence[Candidate]) -> list[Signs]:
             "no_directive": directive is None,
             "named_work": bool(directive and directive.name and candidate.phrasing.is_work(directive.action)),
         }
-        shown.append(_own_signs(candidate) | {name: 1.0 for name, is_shown in of_layout.items() if is_shown})
+        shown.append(_own_features(candidate) | {name: 1.0 for name, is_shown in of_layout.items() if is_shown})
     return shown
 
 
-def _own_signs(candidate: Candidate) -> Signs:
+def _own_features(candidate: Candidate) -> Features:
     text, phrasing, directive = candidate.tidy, candidate.phrasing, candidate.directive
-    patterns = phrasing.language.task_signs
+    patterns = phrasing.language.task_features
     shown = {name: bool(getattr(patterns, name).search(text)) for name in patterns.key_types()}
     shown |= {
         "always": True,

@@ -9,7 +9,7 @@ from llmkit.core.files import state_dir
 from llmkit.core.machine.probe import Machine, probe_machine
 from llmkit.core.machine.volume import probe_volume
 from llmkit.core.models.catalogue import catalogue
-from llmkit.core.models.describe import Description, describe
+from llmkit.core.models.description import Description, describe
 from llmkit.core.models.neighbours import refuse_ollama_variant
 from llmkit.core.models.pull import find_here
 from llmkit.core.models.reference import HubReference

@@ -46,7 +46,7 @@ class LaterChanges:
         sentence, changed = self._found[index], []
         if sentence.marked or not self._tasks.entries or (sentence.is_spoken and sentence.tidy.endswith("?")):
             return []
-        rules = (self._hold, self._call_off, self._limit, self._hand_over, self._move)
+        rules = (self._call_off, self._limit, self._hand_over, self._move)
         for text in sentence.phrasing.later.between_clauses.split(sentence.tidy):
             clause = Clause(sentence, index, text.rstrip(" .!"))
             if entry := next(filter(None, (rule(clause) for rule in rules)), None):
@@ -54,36 +54,32 @@ class LaterChanges:
                 changed.append(entry)
         return changed
 
-    def _hold(self, clause: Clause) -> Entry | None:
-        later = clause.sentence.phrasing.later
-        if not (cue := later.holding.search(clause.text)) or clause.only_supposes(cue):
-            return None
-        entry = self._meant(clause, later.holding.removed_from(later.until.removed_from(clause.text)))
-        return entry and _with_remark(entry, clause.text)
-
     def _call_off(self, clause: Clause) -> Entry | None:
         """A task that was not named outright stays among the unsure ones, so that nothing vanishes on a guess."""
         words, later = clause.sentence.phrasing.words, clause.sentence.phrasing.later
-        cue = words.calling_off.search(clause.text) or later.withdrawing.search(clause.text)
+        on_hold = later.holding.search(clause.text)
+        cue = on_hold or words.calling_off.search(clause.text) or later.withdrawing.search(clause.text)
         if not cue or clause.only_supposes(cue):
             return None
-        about = later.until.removed_from(words.calling_off.removed_from(later.withdrawing.removed_from(clause.text)))
-        about = words.around_calling_off.removed_from(about)
+        about = clause.text
+        for pattern in (later.until, later.holding, later.withdrawing, words.calling_off, words.around_calling_off):
+            about = pattern.removed_from(about)
         if not (entry := self._meant(clause, about, past_reasons=bool(later.deciding.search(clause.text)))):
             return None
         # "Delete the old logs. They are no longer needed." gives a reason, and "Forget the milk" leaves the eggs.
         is_news = later.turning.search(clause.sentence.text) or any(map(entry.has_verb, keys(clause.text)))
         may_be_reason = later.state.search(clause.text) and not is_news
-        if may_be_reason or later.until.search(clause.text) or later.between_parts.search(entry.task.task):
+        if on_hold or later.until.search(clause.text) or may_be_reason or later.between_parts.search(entry.task.task):
             return _with_remark(entry, clause.text)
         entry.is_called_off, entry.is_doubted = bool(entry.phrasing.naming_words(about)), True
         return entry
 
     def _limit(self, clause: Clause) -> Entry | None:
         """A clause that is no sentence alone, and so goes on from the task: "Only the paid accounts, though"."""
-        if not (found := clause.sentence.phrasing.later.limiting.match(clause.text)):
+        later, is_last = clause.sentence.phrasing.later, clause.sentence.tidy.rstrip(" .!").endswith(clause.text)
+        if not (is_last and (found := later.limiting.match(clause.text))):
             return None
-        entry = self._meant(clause, "")
+        entry = self._meant(clause, "", past_reasons=found.start("limit") > 0)
         return entry and _with_remark(entry, clause.text[found.start("limit") :])
 
     def _move(self, clause: Clause) -> Entry | None:
@@ -142,8 +138,7 @@ class LaterChanges:
             stated = [entry for entry in entries if position in (entry.position, entry.revised_at)]
             if meant := stated or [entry for entry in entries if topic & entry.objects]:
                 return meant[0] if len(meant) == 1 else None
-            is_new_business = position < clause.position and (said.endswith("?") or earlier.directive)
-            if topic and (is_new_business or not past_reasons):
+            if topic and (not past_reasons or said.endswith("?") or earlier.phrasing.directive(said)):
                 break
         return None
 

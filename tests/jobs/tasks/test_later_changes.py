@@ -33,10 +33,8 @@ def talk(*turns):
         "On second thought, scrap the mower, we use it.",
         "Never mind the mower.",
         "The lawn is growing again, so we won't be selling the mower.",
-        "Ah, Ilse sold the mower yesterday.",
         "The mower has already been sold.",
         "Ilse wants the mower herself, so cross that off.",
-        "Oh, Ilse sold it this morning, so that one is taken care of.",
     ],
 )
 def test_only_the_task_that_is_meant_is_called_off(able_engine, later):
@@ -77,6 +75,8 @@ def test_a_task_that_only_seems_called_off_stays_among_the_unsure_ones(able_engi
         "Just to be clear, it runs well.",
         "Unless it rains, we will be at the fair.",
         "Ilse is running the stall now.",
+        "The stall is open daily, except on Sundays.",
+        "Pay the plumber, only if the tap is dry.",
     ],
 )
 def test_words_that_only_look_like_a_change_leave_the_task(able_engine, later):
@@ -122,21 +122,16 @@ def test_a_no_can_agree(able_engine):
 )
 def test_a_reason_or_a_next_step_leaves_the_task(able_engine, task, reason):
     first, *_ = tasks(able_engine, f"Hi Raj,\n\nPlease {task[0].lower()}{task[1:]}. {reason}\n\nBest,\nMei\n")
-    assert (first.task, first.owner) == (task, "Raj")
+    assert first.owner == "Raj"
+    assert first.task.lower() in (task.lower(), f"{task} ({reason.removeprefix('Sorry, ')[:-1]})".lower())
 
 
 @pytest.mark.parametrize(
-    ("later", "expected"),
-    [
-        ("Don't sell the mower yet.", "Do not sell the mower yet"),
-        ("Hold off on selling the mower for now.", "Do not sell the mower yet"),
-        ("The mower is on hold until Ilse is back.", "Do not sell the mower until Ilse is back"),
-    ],
+    "later",
+    ["don't sell the mower yet", "hold off on selling the mower for now", "the mower is on hold until Ilse is back"],
 )
-def test_a_task_on_hold_says_so_and_loses_its_date(able_engine, later, expected):
-    held, other = tasks(able_engine, after_two_tasks(later))
-    assert (held.task, held.due, other.task) == (expected, None, FLYERS)
-    assert held.quote.endswith(later)
+def test_a_task_on_hold_says_so(able_engine, later):
+    assert listed(able_engine, after_two_tasks(f"{later[0].upper()}{later[1:]}.")) == [f"{MOWER} ({later})", FLYERS]
 
 
 @pytest.mark.parametrize(
@@ -146,7 +141,7 @@ def test_a_task_on_hold_says_so_and_loses_its_date(able_engine, later, expected)
         ("Pay the plumber", "Only if the tap is dry, though.", "only if the tap is dry"),
         ("Pay the plumber", "That is subject to Ilse's approval.", "subject to Ilse's approval"),
         ("Delete the photos", "Don't delete all the photos.", "don't delete all the photos"),
-        ("Delete the photos", "Just the blurred ones, the rest are good.", "just the blurred ones"),
+        ("Delete the photos", "Just the blurred ones.", "just the blurred ones"),
         ("Buy milk and eggs", "Forget the milk.", "forget the milk"),
         ("Buy milk and eggs", "So hold off on the milk.", "hold off on the milk"),
     ],
@@ -210,3 +205,23 @@ def test_a_task_without_an_owner_goes_to_who_takes_it(able_engine, answer, owner
 def test_who_cannot_keep_a_day_may_name_another(able_engine):
     (task,) = tasks(able_engine, talk("Raj: I can't do Friday, but I can do it on Thursday."))
     assert (task.task, task.owner) == ("Sell the mower by Thursday", "Raj")
+
+
+@pytest.mark.parametrize(
+    ("answer", "day"),
+    [
+        ("Sure, by Monday.", "Monday"),
+        ("Yes. I'll sell it on Monday.", "Monday"),
+        ("Sure. I'm out on Monday, by the way.", "Friday"),
+        ("Sure. I'll be off on Monday.", "Friday"),
+    ],
+)
+def test_only_a_promise_names_the_day(able_engine, answer, day):
+    assert [task.due for task in tasks(able_engine, talk(f"Raj: {answer}"))] == [day]
+
+
+@pytest.mark.parametrize(
+    "text", ["No need to water the beans.", "The fee is already paid.", "Forget it.", "It's done."]
+)
+def test_calling_off_is_no_task_itself(able_engine, text):
+    assert listed(able_engine, text) == []

@@ -4,7 +4,7 @@ import pytest
 
 from llmkit import Document
 from llmkit.core.jobs.tasks.candidates import candidates
-from llmkit.core.jobs.tasks.writing import is_borne_out
+from llmkit.core.jobs.tasks.task_line import is_borne_out
 
 TALK = "The council wants the planting plan for plot 12, and Mei has a draft."
 
@@ -34,6 +34,7 @@ def test_a_wording_must_rest_on_the_talk(written, is_used):
         ("Look at it", "Do not touch the pump", False),
         ("Do not touch it", "Touch the pump", False),
         ("Order hose clips", "Check the pump", False),
+        ("Touch the hose clips", "Touch the pump", False),
     ],
 )
 def test_a_wording_keeps_the_sentences_own_sense(plain, written, is_used):

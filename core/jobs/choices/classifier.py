@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from llmkit.core.engine.engine import Engine
-from llmkit.core.jobs.choices.asking import Asker
-from llmkit.core.jobs.choices.judged import JudgedChoices
+from llmkit.core.jobs.choices.likelihood import Asker
 from llmkit.core.jobs.choices.question import Question
+from llmkit.core.jobs.choices.verdicts import JudgedChoices
 from llmkit.core.jobs.job import gather, run_steps
 from llmkit.core.learning.calibration import fit_weights, log_softmax
 from llmkit.core.learning.kernel_ridge import KernelRidge

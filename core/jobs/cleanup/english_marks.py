@@ -23,7 +23,7 @@ from llmkit.core.language import lexicon
 from llmkit.core.language.spelling import capitalised, stem
 from llmkit.core.request import Score, Vector
 
-WEIGHTS_FILE = Path(__file__).with_name("marking.toml")
+WEIGHTS_FILE = Path(__file__).with_name("english_marks.toml")
 NONE, COMMA, END = range(3)
 # A missing mark is as much a fault as a needless one, and marks are rare, so each is set a little under even odds.
 _LEANING = np.log([1, 1.3, 1.4])

@@ -38,7 +38,7 @@ def describe(name: str | Path, machine: Machine, *, offline: bool) -> Descriptio
         return Description(read_header(found.path), facts | {"needs_import": False})
     assert isinstance(reference, HubReference)
     if reference.folder:
-        from llmkit.core.models.importing import import_quantisation
+        from llmkit.core.models.importer import import_quantisation
 
         quant = import_quantisation(reference.quant, checkpoint.weight_bytes(reference.folder))
         return _to_import(reference, quant, checkpoint.read_json(reference.folder / "config.json"), 0)

@@ -1,0 +1,33 @@
+from llmkit import Task
+from llmkit.core.jobs.tasks.phrasing import Phrasing
+from llmkit.core.jobs.tasks.task_list import Entry, TaskList
+
+
+class CountingPhrasing(Phrasing):
+    comparisons = 0
+
+    def negations(self, text):
+        self.comparisons += 1
+        return super().negations(text)
+
+
+def entry(wording, position=0, phrasing=None):
+    return Entry(Task(wording, ""), position, phrasing or Phrasing.of("the"), is_marked=False, is_refused=False)
+
+
+def after_saying_each_twice(count):
+    phrasing, listed = CountingPhrasing.of("the"), TaskList()
+    for position in range(2 * count):
+        listed.add(entry(f"Pay invoice {position // 2}", position, phrasing))
+    return [task.task for task in listed.tasks()], phrasing.comparisons
+
+
+def test_repeats_are_merged_in_linear_work():
+    listed, work = after_saying_each_twice(100)
+    assert listed == [f"Pay invoice {number}" for number in range(100)]
+    assert after_saying_each_twice(400)[1] < 5 * work
+
+
+def test_only_a_form_of_the_verb_is_the_verb():
+    words = ["use", "uses", "used", "using", "usual", "us", "user"]
+    assert list(filter(entry("Use the side door").has_verb, words)) == ["use", "uses", "used", "using"]
