@@ -322,7 +322,7 @@ class Later(Section):
     deciding: Pattern = NO_PATTERN
     withdrawing: Pattern = NO_PATTERN
     state: Pattern = NO_PATTERN
-    turning: Pattern = NO_PATTERN
+    overruling: Pattern = NO_PATTERN
     holding: Pattern = NO_PATTERN
     until: Pattern = NO_PATTERN
     limiting: Pattern = NO_PATTERN

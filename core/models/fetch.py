@@ -2,7 +2,7 @@
 
 from llmkit.core.machine.probe import probe_machine
 from llmkit.core.models.hub.download import download, missing_bytes
-from llmkit.core.models.importing import import_checkpoint
+from llmkit.core.models.importer import import_checkpoint
 from llmkit.core.models.offer import find_offer
 from llmkit.core.models.reference import HubReference
 from llmkit.core.models.store import ModelFile, StoredModel

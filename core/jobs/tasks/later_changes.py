@@ -4,7 +4,6 @@ Patterns find these changes, since a small model cannot tell them from news abou
 doubt, the later words are added in brackets, which loses nothing if they are wrong.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
@@ -26,11 +25,6 @@ class Clause(NamedTuple):
     """The index of its sentence."""
     text: str
 
-    def only_supposes(self, cue: re.Match[str]) -> bool:
-        """Whether it leaves a claim such as "it is done" open, as "Make sure it is done" does."""
-        words, before = self.sentence.phrasing.words, self.text[: cue.start()]
-        return bool(words.only_supposing.search(self.sentence.tidy) or words.before_supposed.search(before))
-
 
 class LaterChanges:
     """Each rule changes the task that a clause means and returns it, or returns None."""
@@ -42,9 +36,11 @@ class LaterChanges:
         self._reach = _REACH_IN_WHOLE_MEETING if in_whole_meeting else _REACH
 
     def apply(self, index: int) -> list[Entry]:
-        """The tasks that this sentence has changed. A question in a meeting may be turned down, and changes none."""
+        """The tasks that this sentence has changed. It changes none if the next speaker says no to it."""
         sentence, changed = self._found[index], []
-        if sentence.marked or not self._tasks.entries or (sentence.is_spoken and sentence.tidy.endswith("?")):
+        replies = [each for each in self._found[index + 1 : index + 2] if each.passage is not sentence.passage]
+        is_overruled = sentence.is_spoken and any(each.phrasing.later.overruling.match(each.tidy) for each in replies)
+        if sentence.marked or not self._tasks.entries or is_overruled:
             return []
         rules = (self._call_off, self._limit, self._hand_over, self._move)
         for text in sentence.phrasing.later.between_clauses.split(sentence.tidy):
@@ -59,18 +55,22 @@ class LaterChanges:
         words, later = clause.sentence.phrasing.words, clause.sentence.phrasing.later
         on_hold = later.holding.search(clause.text)
         cue = on_hold or words.calling_off.search(clause.text) or later.withdrawing.search(clause.text)
-        if not cue or clause.only_supposes(cue):
+        if not cue or words.only_supposing.search(clause.sentence.tidy):
+            return None
+        if words.before_supposed.search(clause.text[: cue.start()]):  # "Make sure it is done" leaves it open.
             return None
         about = clause.text
         for pattern in (later.until, later.holding, later.withdrawing, words.calling_off, words.around_calling_off):
             about = pattern.removed_from(about)
+        said = later.remark.removed_from(clause.text)
         if not (entry := self._meant(clause, about, past_reasons=bool(later.deciding.search(clause.text)))):
-            return None
+            # It may still be about a part of a task: "Do not pay the plumber in cash".
+            partly = [each for each in self._tasks.since(clause.position - self._reach) if each.is_mentioned_in(said)]
+            return _with_remark(partly[0], said) if len(partly) == 1 else None
         # "Delete the old logs. They are no longer needed." gives a reason, and "Forget the milk" leaves the eggs.
-        is_news = later.turning.search(clause.sentence.text) or any(map(entry.has_verb, keys(clause.text)))
-        may_be_reason = later.state.search(clause.text) and not is_news
+        may_be_reason = later.state.search(clause.text) and not any(map(entry.has_verb, keys(clause.text)))
         if on_hold or later.until.search(clause.text) or may_be_reason or later.between_parts.search(entry.task.task):
-            return _with_remark(entry, clause.text)
+            return _with_remark(entry, said)
         entry.is_called_off, entry.is_doubted = bool(entry.phrasing.naming_words(about)), True
         return entry
 
@@ -89,8 +89,8 @@ class LaterChanges:
         text = phrasing.words.denied_date.removed_from(clause.text[cue.end() if cue else 0 :])
         if not (due := dates.find_due(text, phrasing.language, is_deadline=True)) or phrasing.negations(text):
             return None
-        corrects = phrasing.words.correction.match(clause.sentence.tidy)
-        if not corrects and not phrasing.later.new_day.search(clause.text.replace(due.text, "_")):
+        sets_day = phrasing.later.new_day.search(clause.text.replace(due.text, "_")) and not text.endswith("?")
+        if not (sets_day or phrasing.words.correction.match(clause.sentence.tidy)):
             return None
         if entry := self._meant(clause, phrasing.later.around_new_day.removed_from(text.replace(due.text, ""))):
             entry.task = dates.with_due(entry.task, due, clause.sentence.day(self._today))
@@ -109,10 +109,9 @@ class LaterChanges:
             return None
         # After "Ann will draft it", "Bo will send it" is further work.
         is_volunteer = sentence.is_spoken and (not entry.task.owner or entry.task.speaker != sentence.passage.speaker)
-        takes_on = later.taking_on.match(work) or (
-            entry.task.owner in (None, owner) and entry.has_verb(work.partition(" ")[0])
-        )
-        if not (later.in_their_place.search(clause.text) or (is_volunteer and takes_on)):
+        is_own_work = entry.task.owner in (None, owner) and entry.has_verb(work.partition(" ")[0])
+        takes_it_on = is_volunteer and (is_own_work or later.taking_on.match(work))
+        if not (takes_it_on or later.in_their_place.search(clause.text)):
             return None
         entry.task, entry.is_refused = replace(entry.task, owner=owner), False
         if due := dates.find_due(clause.text, phrasing.language):
@@ -147,6 +146,6 @@ def _with_remark(entry: Entry, remark: str) -> Entry:
     """It is added in brackets, unless it repeats what stands there already, as an answer often does."""
     phrasing, wording = entry.phrasing, entry.task.task
     if phrasing.subject(remark).isdisjoint(phrasing.content(wording.partition(" (")[2])):
-        remark = phrasing.later.after_limit.removed_from(phrasing.later.remark.removed_from(remark))
+        remark = phrasing.later.after_limit.removed_from(remark)
         entry.task = replace(entry.task, task=f"{wording} ({remark[:1].lower()}{remark[1:]})")
     return entry

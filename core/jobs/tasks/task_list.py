@@ -26,11 +26,12 @@ class Entry:
     """The index of the last sentence that changed it."""
     is_called_off: bool = False
     is_doubted: bool = False
-    """Whether it seems to be called off."""
+    """Whether it is called off, or seems to be."""
 
     @property
     def can_change(self) -> bool:
-        return not (self.is_marked or self.is_called_off or self.is_doubted)
+        """A second "don't" repeats a task that forbids something, and must not call it off."""
+        return not (self.is_marked or self.is_doubted or self.phrasing.negations(self.task.task.partition(" (")[0]))
 
     @property
     def final(self) -> Task:
@@ -47,9 +48,8 @@ class Entry:
     @cached_property
     def objects(self) -> set[str]:
         """The stems of what is worked on: the "hotel" of "book a hotel for the fair", and not the "fair"."""
-        return self.phrasing.content(
-            self.phrasing.later.after_object.removed_from(self._without_date.partition(" ")[2])
-        )
+        after_verb = self._without_date.partition(" ")[2]
+        return self.phrasing.content(self.phrasing.later.after_object.removed_from(after_verb))
 
     def has_verb(self, key: str) -> bool:
         """Whether the word is a form of its verb, whose last letter may be lost or doubled: "saved", "scanning"."""
@@ -62,6 +62,10 @@ class Entry:
         nouns = self.phrasing.content(" ".join(word for word in words if not self.has_verb(word)))
         has_all = nouns <= self.phrasing.content(f"{self.task.task} {self.task.owner or ''}")
         return has_all and (any(map(self.has_verb, words)) or bool(nouns & self.objects))
+
+    def is_mentioned_in(self, text: str) -> bool:
+        has_object = self.phrasing.content(text) & self.objects or self.phrasing.words.pointer.search(text)
+        return bool(has_object) and any(map(self.has_verb, keys(text)))
 
     @property
     def _without_date(self) -> str:
@@ -98,13 +102,9 @@ class TaskList:
     def _is_repetition(self, old: Entry, new: Entry) -> bool:
         """The same task for two people, or for two days, is two tasks."""
         first, second = old.task, new.task
-        if first.owner and second.owner and folded(first.owner) != folded(second.owner):
-            return False
-        if (
-            first.due
-            and second.due
-            and (first.due_date or folded(first.due)) != (second.due_date or folded(second.due))
-        ):
+        owners = {folded(each.owner) for each in (first, second) if each.owner}
+        days = {each.due_date or folded(each.due) for each in (first, second) if each.due}
+        if len(owners) > 1 or len(days) > 1:
             return False
         if folded(first.task) == folded(second.task):
             return True

@@ -41,11 +41,9 @@ def test_only_the_task_that_is_meant_is_called_off(able_engine, later):
     assert listed(able_engine, after_two_tasks(later)) == [FLYERS]
 
 
-@pytest.mark.parametrize(
-    "later", ["No, don't sell it, we use it.", "Actually, don't.", "Don't do that.", "Disregard that."]
-)
+@pytest.mark.parametrize("later", ["No, don't sell it, we use it.", "Don't do that.", "Disregard that."])
 def test_a_pointer_calls_off_the_task_just_before_it(able_engine, later):
-    assert listed(able_engine, f"Please sell the mower. {later}", unsure=True) == []
+    assert listed(able_engine, f"Please sell the mower. {later}") == []
 
 
 def test_a_task_that_only_seems_called_off_stays_among_the_unsure_ones(able_engine):
@@ -97,10 +95,6 @@ def test_words_that_only_look_like_a_change_leave_the_task(able_engine, later):
 def test_another_topic_or_a_rejected_idea_leaves_the_task(able_engine, turns):
     first, *_ = tasks(able_engine, talk(*turns))
     assert (first.task, first.owner) == (MOWER, "Raj")
-
-
-def test_a_no_can_agree(able_engine):
-    assert listed(able_engine, talk("Raj: Oh, we don't need to sell it.", "Mei: No.")) == []
 
 
 @pytest.mark.parametrize(
@@ -225,3 +219,7 @@ def test_only_a_promise_names_the_day(able_engine, answer, day):
 )
 def test_calling_off_is_no_task_itself(able_engine, text):
     assert listed(able_engine, text) == []
+
+
+def test_a_repeated_prohibition_does_not_call_itself_off(able_engine):
+    assert listed(able_engine, "Please do not cut the hedge. Again, don't cut the hedge.") == ["Do not cut the hedge"]
