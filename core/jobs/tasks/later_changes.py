@@ -133,7 +133,8 @@ class LaterChanges:
         for position in range(clause.position, max(clause.position - self._reach, 0) - 1, -1):
             earlier = self._found[position]
             said = own if position == clause.position else earlier.tidy
-            topic = earlier.phrasing.subject(" ".join(earlier.phrasing.naming_words(said)))
+            naming = earlier.phrasing.naming_words(dates.without_due(said, earlier.phrasing.language))
+            topic = earlier.phrasing.subject(" ".join(naming))
             stated = [entry for entry in entries if position in (entry.position, entry.revised_at)]
             if meant := stated or [entry for entry in entries if topic & entry.objects]:
                 return meant[0] if len(meant) == 1 else None
