@@ -16,14 +16,16 @@ from benchmarks.quality.figures import Counts, Figures, ratio
 from benchmarks.samples.drawing import at_random
 from corpora.clones import Clones
 
-_NOT_TO_DO = re.compile(r"(?:do not|don't|hold)\b", re.IGNORECASE)
+_ON_HOLD = re.compile(r"\(.*\b(?:hold|wait|pause|until|yet|not|don't)\b", re.IGNORECASE)
 
 
 def is_followed(wanted: Mapping[str, Any], listed: Sequence[llmkit.Task]) -> bool:
     found = [task for task in listed if _has(task.task, wanted["key"])]
     match wanted["fate"]:
-        case "off" | "done" | "hold":
-            return all(_NOT_TO_DO.match(task.task) for task in found)
+        case "off" | "done":
+            return not found
+        case "hold":
+            return all(_ON_HOLD.search(task.task) for task in found)
         case "limited":
             return any(_has(task.task, wanted["limit"]) for task in found)
         case "moved":

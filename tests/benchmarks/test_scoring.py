@@ -55,10 +55,12 @@ def test_an_item_is_matched_once_and_only_if_it_is_near():
     assert matched_items([(1, 0, 0), (0.8, 0, 0.6), (0, 0.28, 0.96)], [(1, 0, 0), (0, 1, 0)]) == 1
 
 
-def test_a_task_that_is_called_off_may_be_listed_only_as_not_to_do():
-    wanted = {"key": "crane", "fate": "off"}
-    assert is_followed(wanted, []) and is_followed(wanted, [Task("Do not book a crane", "")])
-    assert not is_followed(wanted, [Task("Book a crane", "")])
+def test_a_task_that_is_called_off_must_be_gone_and_one_on_hold_must_say_so():
+    plain, held = Task("Book a crane", ""), Task("Book a crane (wait until the permit comes)", "")
+    assert is_followed({"key": "crane", "fate": "off"}, [])
+    assert not is_followed({"key": "crane", "fate": "off"}, [held])
+    assert is_followed({"key": "crane", "fate": "hold"}, [held])
+    assert not is_followed({"key": "crane", "fate": "hold"}, [plain])
 
 
 def test_a_race_notices_if_either_side_writes_less():

@@ -1,4 +1,5 @@
 import re
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -12,15 +13,13 @@ def words(text):
     return re.findall(r"[^\W_]+", text.lower())
 
 
-def test_corrections_are_applied_and_ordinary_speech_is_not_cut(able_engine):
+def test_corrections_are_applied_and_no_meant_word_is_lost(able_engine):
     cleaned = Cleanup().run_many(able_engine, [said for said, _, _ in LABELLED])
-    wrong = [
-        (bool(meant), result.text)
-        for (said, _, meant), result in zip(LABELLED, cleaned, strict=True)
-        if words(result.text) != words(meant or said)
-    ]
-    assert sum(is_correction for is_correction, _ in wrong) <= 3, wrong
-    assert [text for is_correction, text in wrong if not is_correction] == []
+    pairs = [(meant or said, result.text) for (said, _, meant), result in zip(LABELLED, cleaned, strict=True)]
+    assert [text for meant, text in pairs if Counter(words(meant)) - Counter(words(text))] == []
+    # The model decides the doubtful ones, and another CPU may round its answer to the other side.
+    left_in = [text for meant, text in pairs if words(text) != words(meant)]
+    assert len(left_in) <= 3, left_in
 
 
 @pytest.mark.parametrize(
