@@ -66,6 +66,7 @@ class Anywhere(Section):
     topic_labels: Pattern = NO_PATTERN
     no_task: Pattern = NO_PATTERN
     attendee_labels: Pattern = NO_PATTERN
+    other_negations: Pattern = NO_PATTERN
     minutes_titles: Pattern = NO_PATTERN
     other_labels: Pattern = NO_PATTERN
     task_columns: Pattern = NO_PATTERN

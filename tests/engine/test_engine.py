@@ -80,6 +80,7 @@ print(max(work(1, 1000), work(50, 1)) - before)
 """
 
 
+@pytest.mark.slow
 def test_memory_stays_flat_over_many_requests_and_loads(tiny_model):
     """It is measured in a process of its own, since the heap that other tests leave behind moves by more than this."""
     growth_bytes = int(subprocess.check_output([sys.executable, "-c", MEMORY_GROWTH, tiny_model]))

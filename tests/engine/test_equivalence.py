@@ -19,7 +19,7 @@ TOLERANCE = 0.03 if gpu_backends() else 0.01
 ON_CPU = EngineOptions(gpu_layers=0)  # A graphics card has its planned context and all of its slots from the start.
 
 
-@pytest.fixture(params=["real", "llama", "gemma3", "qwen35"])
+@pytest.fixture(params=[pytest.param("real", marks=pytest.mark.slow), "llama", "gemma3", "qwen35"])
 def model(request, tiny_models):
     return request.getfixturevalue("small_model") if request.param == "real" else tiny_models[request.param]
 

@@ -23,7 +23,7 @@ def wide_hybrid(tmp_path_factory):
     return tiny.write_model(tmp_path_factory.mktemp("wide") / "wide.gguf", "qwen35", spare_tokens=3000)
 
 
-@pytest.fixture(params=["small_model", "wide_hybrid"])
+@pytest.fixture(params=[pytest.param("small_model", marks=pytest.mark.slow), "wide_hybrid"])
 def model(request):
     return request.getfixturevalue(request.param)
 

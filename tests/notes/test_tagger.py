@@ -229,6 +229,7 @@ print(kill_at)
 
 
 @pytest.mark.skipif(not hasattr(signal, "SIGKILL"), reason="needs fork and kill")
+@pytest.mark.slow
 def test_a_kill_at_any_line_leaves_each_note_old_or_new():
     write("a.md", "One"), write("b.md", "Two")
     done = subprocess.run(

@@ -18,7 +18,7 @@ _CLOSING_MARKS = " .,;:!?…"
 def default_language(document: str) -> Language:
     """The language to assume for a sentence of this document that shows none."""
     language = lexicon.detect(keys(document[:_TELLING_CHARACTERS]))
-    return language if language.tasks else lexicon.fallback()
+    return language if language.tasks or lexicon.is_foreign(document) else lexicon.fallback()
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,8 @@ class Phrasing:
         return bool(self.words.work.match(action))
 
     def negations(self, text: str) -> int:
-        return sum(map(self._grammar.is_negation, keys(self.words.mock_negation.removed_from(text))))
+        own = sum(map(self._grammar.is_negation, keys(self.words.mock_negation.removed_from(text))))
+        return own + len(lexicon.anywhere().other_negations.matches(text))
 
     def naming_words(self, text: str) -> list[str]:
         """The words that could name a task. "Well, that one" has none, and "the spare room" has two."""
@@ -68,7 +69,8 @@ class Phrasing:
 
     def content(self, text: str) -> set[str]:
         """Its numbers, and the beginnings of its content words, so that an ending makes little difference."""
-        return {self._stem(key) for key in keys(text) if not self._grammar.is_function_word(key)}
+        common = () if self.language.grammar else self.language.signs.words
+        return {self._stem(key) for key in keys(text) if not (key in common or self._grammar.is_function_word(key))}
 
     def subject(self, text: str) -> set[str]:
         """The part of its `content` that tells one task from another."""
@@ -134,13 +136,9 @@ class Phrasing:
                     continue
                 name = None
             # In "I don't think we should ship it", the lead-in asks for nothing.
-            is_denied = self.negations(re.split(r"[,;:]", before)[-1]) > 0
-            is_denied = is_denied or bool(self.words.denial.search(found[0] + action.partition(" ")[0]))
-            if (
-                not action
-                or is_denied
-                or ("minuted" in parts and not self._is_minuted(parts["named"], action.split()[0]))
-            ):
+            verb = action.partition(" ")[0]
+            is_denied = self.negations(re.split(r"[,;:]", before)[-1]) or self.words.denial.search(found[0] + verb)
+            if not action or is_denied or ("minuted" in parts and not self._is_minuted(parts["named"], verb)):
                 continue
             if is_bare and found.start() > len(text) - len(bare):
                 break

@@ -34,9 +34,8 @@ def _answers(found: Sequence[Candidate], index: int) -> list[int]:
     asked, own = found[index], []
     for later in range(reply, min(reply + _ANSWER_SENTENCES, len(found))):
         answer = found[later]
-        action = dates.without_due(
-            answer.directive.action if answer.directive else answer.tidy, answer.phrasing.language
-        )
+        said = answer.directive.action if answer.directive else answer.tidy
+        action = dates.without_due(said, answer.phrasing.language)
         is_same = answer.phrasing.subject(action.partition(" ")[2]) <= asked.phrasing.content(asked.tidy)
         if answer.passage is not found[reply].passage or not is_same:
             break

@@ -7,6 +7,7 @@ from llmkit.core.jobs.job import Steps
 from llmkit.core.jobs.tasks.candidate import Candidate
 from llmkit.core.jobs.tasks.feedback import Feedback
 from llmkit.core.jobs.tasks.phrasing import Phrasing
+from llmkit.core.language import lexicon
 from llmkit.core.language.locate import Source
 from llmkit.core.request import Completion
 from llmkit.core.sampling import Sampling
@@ -54,7 +55,7 @@ def is_borne_out(written: str, plain: str, candidate: Candidate, talk: str) -> b
         return False
     things = phrasing.subject(after_verb)
     unsaid = things - phrasing.content(said)
-    of_examples = phrasing.subject(" ".join(answer for _, answer in FewShot.load("task_wording").examples))
+    of_examples = phrasing.subject(" ".join(answer for _, answer in _prompt(phrasing).examples))
     return len(unsaid) <= _MOST_UNSAID_SHARE * len(things) and unsaid.isdisjoint(of_examples)
 
 
@@ -66,8 +67,12 @@ def _keeps_negation(written: str, plain: str, said: str, phrasing: Phrasing) -> 
     return not phrasing.negations(opening if phrasing.negations(said) else written)
 
 
+def _prompt(phrasing: Phrasing) -> FewShot:
+    return FewShot.load("task_wording" if phrasing.language is lexicon.fallback() else "task_wording_foreign")
+
+
 def _written(candidate: Candidate, talk: str, feedback: Feedback, beginning: str) -> Steps[str | None]:
-    prompt = FewShot.load("task_wording")
+    prompt = _prompt(candidate.phrasing)
     examples = "".join(prompt.example(example, result) for example, result in feedback.follow if result)
     sampling = Sampling(max_tokens=_REPLY_TOKENS, stop=["\n"])
     request = prompt.guided(examples + feedback.advice).request(

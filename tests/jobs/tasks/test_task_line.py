@@ -40,3 +40,19 @@ def test_a_wording_must_rest_on_the_talk(written, is_used):
 def test_a_wording_keeps_the_sentences_own_sense(plain, written, is_used):
     (candidate,) = candidates(Document(f"{plain}.").passages)
     assert is_borne_out(written, plain, candidate, "Find out: the pump is not working, so touch nothing.") == is_used
+
+
+@pytest.mark.parametrize(
+    ("plain", "written", "is_used"),
+    [
+        ("Die Anträge sollen nicht an die Stadt gehen", "Die Anträge nicht an die Stadt geben", True),
+        ("Die Anträge sollen nicht an die Stadt gehen", "Die Anträge an die Stadt gehen lassen", False),
+        ("Nous n'envoyons jamais les affiches à la mairie", "Envoyer les affiches à la mairie", False),
+        ("Nous envoyons les affiches à la mairie", "Envoyer les affiches à la mairie", True),
+        ("Nous envoyons les affiches à la mairie", "Ne pas envoyer les affiches à la mairie", False),
+        ("Die Waage und die Schale werden besorgt", "Die Anträge und die Pläne werden gehen", False),
+    ],
+)
+def test_a_wording_in_another_language_keeps_its_sense_too(plain, written, is_used):
+    (candidate,) = candidates(Document(f"{plain}.").passages)
+    assert is_borne_out(written, plain, candidate, "Die Anträge und die Pläne gehen und geben zu denken.") == is_used
