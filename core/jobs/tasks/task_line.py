@@ -9,7 +9,7 @@ from llmkit.core.jobs.tasks.feedback import Feedback
 from llmkit.core.jobs.tasks.phrasing import Phrasing
 from llmkit.core.language import lexicon
 from llmkit.core.language.locate import Source
-from llmkit.core.request import Completion
+from llmkit.core.request import CUT_SHORT, Completion
 from llmkit.core.sampling import Sampling
 
 _TALK_WORDS, _TALK_SENTENCES = 90, 30
@@ -79,8 +79,8 @@ def _written(candidate: Candidate, talk: str, feedback: Feedback, beginning: str
         f"{talk} [{candidate.tidy}]".lstrip(), beginning=beginning, sampling=sampling
     )
     replies: list[Completion] = yield [request]
-    is_whole = replies[0].finish_reason in ("stop", "eos")
-    return candidate.phrasing.as_item(beginning + replies[0].text) if is_whole else None
+    text = beginning + replies[0].text.replace("[", "").replace("]", "")  # A model may copy the prompt's brackets.
+    return None if replies[0].finish_reason in CUT_SHORT else candidate.phrasing.as_item(text)
 
 
 def _own_imperative(candidate: Candidate) -> str | None:

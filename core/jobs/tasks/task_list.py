@@ -108,12 +108,13 @@ class TaskList:
             return False
         if folded(first.task) == folded(second.task):
             return True
-        if (old.is_marked and new.is_marked) or old.position == new.position:
+        is_opposite = old.phrasing.negations(first.task) != new.phrasing.negations(second.task)
+        # A model may fold an earlier task into its wording of another, which must not be lost as a repeat.
+        said = new.phrasing.subject(second.quote)
+        is_another = said.isdisjoint(old.subject) and len(said & new.subject) >= 2
+        if is_opposite or is_another or (old.is_marked and new.is_marked) or old.position == new.position:
             return False
-        if old.phrasing.negations(first.task) != new.phrasing.negations(second.task):
-            return False
-        fewer = min(len(old.subject), len(new.subject))
-        return len(old.subject & new.subject) == fewer >= 2
+        return len(old.subject & new.subject) == min(len(old.subject), len(new.subject)) >= 2
 
 
 def _joined(first: Task, second: Task) -> Task:

@@ -2,6 +2,7 @@ import pytest
 
 from llmkit import Document
 from llmkit.core.jobs.tasks.candidates import candidates
+from llmkit.core.jobs.tasks.ranker import is_ruled_out
 
 
 def test_candidates_are_verbatim_and_know_their_marks():
@@ -101,3 +102,15 @@ def test_how_far_a_mark_reaches(text, marks):
 def test_an_ordinals_stray_ending_is_dropped(said, tidy):
     (candidate,) = candidates(Document(f"WEBVTT\n\n00:01.000 --> 00:04.000\nIlse: {said}\n").passages)
     assert candidate.tidy == tidy
+
+
+@pytest.mark.parametrize("remark", ["cancelled", "(done)", "- dropped"])
+def test_a_remark_beside_a_struck_item_is_no_task(remark):
+    found = candidates(Document(f"- [ ] ~~Print flyers~~ {remark}\n- [ ] Book the hall\n").passages)
+    assert [each.text for each in found if each.marked == "open"] == ["Book the hall"]
+
+
+@pytest.mark.parametrize("greeting", ["Hi Luc,", "Bonjour Luc,", "Hola Javier:"])
+def test_a_greeting_is_no_task(greeting):
+    assert all(map(is_ruled_out, candidates(Document(f"{greeting}\n").passages)))
+    assert not any(map(is_ruled_out, candidates(Document(f"{greeting} please pay the rent.\n").passages)))

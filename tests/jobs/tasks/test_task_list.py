@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from llmkit import Task
 from llmkit.core.jobs.tasks.phrasing import Phrasing
 from llmkit.core.jobs.tasks.task_list import Entry, TaskList
@@ -31,3 +33,15 @@ def test_repeats_are_merged_in_linear_work():
 def test_only_a_form_of_the_verb_is_the_verb():
     words = ["use", "uses", "used", "using", "usual", "us", "user"]
     assert list(filter(entry("Use the side door").has_verb, words)) == ["use", "uses", "used", "using"]
+
+
+def test_a_task_is_not_lost_because_its_wording_took_in_an_earlier_one():
+    def after_the_first(wording, quote):
+        listed = TaskList()
+        listed.add(entry("Fetch the dry cleaning"))
+        listed.add(replace(entry(wording, 1), task=Task(wording, quote)))
+        return [task.task for task in listed.tasks()][1:]
+
+    both = "Fetch the dry cleaning and post the birthday card"
+    assert after_the_first(both, "And the birthday card must go out.") == [both]
+    assert after_the_first("Fetch the dry cleaning from the market", "I'll fetch it from the market.") == []
