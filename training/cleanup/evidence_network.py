@@ -31,6 +31,7 @@ Break = tuple[str, list[str], list[bool]]
 
 ENGLISH = lexicon.fallback()
 HIDDEN, EPOCHS, BATCH, LEAST_USES = 96, 10, 128, 20
+NETWORKS = 2
 SLIPS, FLUENT, FLUENT_WITH_CUE = 18000, 5000, 6000
 # How much a break counts. The calls are few, and the only speech that is punctuated as recognisers do it.
 COUNTS = {
@@ -134,6 +135,14 @@ def fit(counted: Sequence[tuple[Break, float]], numbers: Mapping[str, int]) -> d
     return {"features": table.weight.detach().numpy(), "output": output.weight.detach().numpy()[0]}
 
 
+def averaged(networks: Sequence[Mapping[str, Vector]]) -> dict[str, Vector]:
+    """One wider network whose score is the mean of theirs, and so depends less on the seed."""
+    return {
+        "features": np.hstack([network["features"] for network in networks]),
+        "output": np.hstack([network["output"] for network in networks]) / len(networks),
+    }
+
+
 def train(clones: Clones) -> None:
     random.seed(0)
     torch.manual_seed(0)
@@ -146,4 +155,5 @@ def train(clones: Clones) -> None:
             rows += found
     uses = Counter(name for (shared, own, _), _ in rows for name in {*shared.split(), *" ".join(own).split()})
     features = sorted(name for name, count in uses.items() if count >= LEAST_USES)
-    save_network(evidence.WEIGHTS_FILE, fit(rows, {name: at for at, name in enumerate(features)}), features)
+    numbers = {name: at for at, name in enumerate(features)}
+    save_network(evidence.WEIGHTS_FILE, averaged([fit(rows, numbers) for _ in range(NETWORKS)]), features)
