@@ -18,8 +18,10 @@ def is_name(text: str, phrasing: Phrasing, people: Set[str]) -> bool:
     if any(character.isdigit() for character in text):
         return False
     rest = tuple(word for word in words if word not in phrasing.words.groups and word not in phrasing.words.name_links)
+    if not rest:
+        return True
     name = " ".join(rest)
-    return not rest or (phrasing.may_be_name(name) and not phrasing.is_work(name) and not _has_ordinary_word(rest))
+    return phrasing.may_be_name(name) and not phrasing.is_work(name) and not _has_ordinary_word(rest)
 
 
 @lru_cache(maxsize=1024)

@@ -31,6 +31,7 @@ class Owners:
             if greeting:
                 is_name = candidate.phrasing.may_be_name(greeting["name"])
                 self._greeted.setdefault(candidate.passage.speaker, greeting["name"] if is_name else "")
+
         self._signer = _signer(found, is_letter=bool(self._greeted))
 
     def author(self, candidate: Candidate) -> str | None:

@@ -108,13 +108,16 @@ class TaskList:
             return False
         if folded(first.task) == folded(second.task):
             return True
-        is_opposite = old.phrasing.negations(first.task) != new.phrasing.negations(second.task)
+        if (old.is_marked and new.is_marked) or old.position == new.position:
+            return False
+        if old.phrasing.negations(first.task) != new.phrasing.negations(second.task):
+            return False
+        fewer = min(len(old.subject), len(new.subject))
+        if fewer < 2 or len(old.subject & new.subject) < fewer:
+            return False
         # A model may fold an earlier task into its wording of another, which must not be lost as a repeat.
         said = new.phrasing.subject(second.quote)
-        is_another = said.isdisjoint(old.subject) and len(said & new.subject) >= 2
-        if is_opposite or is_another or (old.is_marked and new.is_marked) or old.position == new.position:
-            return False
-        return len(old.subject & new.subject) == min(len(old.subject), len(new.subject)) >= 2
+        return bool(said & old.subject) or len(said & new.subject) < 2
 
 
 def _joined(first: Task, second: Task) -> Task:

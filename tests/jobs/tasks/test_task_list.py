@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 from llmkit import Task
 from llmkit.core.jobs.tasks.phrasing import Phrasing
 from llmkit.core.jobs.tasks.task_list import Entry, TaskList
@@ -13,8 +11,8 @@ class CountingPhrasing(Phrasing):
         return super().negations(text)
 
 
-def entry(wording, position=0, phrasing=None):
-    return Entry(Task(wording, ""), position, phrasing or Phrasing.of("the"), is_marked=False, is_refused=False)
+def entry(wording, position=0, phrasing=None, quote=""):
+    return Entry(Task(wording, quote), position, phrasing or Phrasing.of("the"), is_marked=False, is_refused=False)
 
 
 def after_saying_each_twice(count):
@@ -39,7 +37,7 @@ def test_a_task_is_not_lost_because_its_wording_took_in_an_earlier_one():
     def after_the_first(wording, quote):
         listed = TaskList()
         listed.add(entry("Fetch the dry cleaning"))
-        listed.add(replace(entry(wording, 1), task=Task(wording, quote)))
+        listed.add(entry(wording, 1, quote=quote))
         return [task.task for task in listed.tasks()][1:]
 
     both = "Fetch the dry cleaning and post the birthday card"
