@@ -17,6 +17,8 @@ def test_corrections_are_applied_and_no_meant_word_is_lost(able_engine):
     cleaned = Cleanup().run_many(able_engine, [said for said, _, _ in LABELLED])
     pairs = [(meant or said, result.text) for (said, _, meant), result in zip(LABELLED, cleaned, strict=True)]
     assert [text for meant, text in pairs if Counter(words(meant)) - Counter(words(text))] == []
+    ordinary = [pair for pair, (_, _, meant) in zip(pairs, LABELLED, strict=True) if not meant]
+    assert [text for said, text in ordinary if words(text) != words(said)] == []
     # The model decides the doubtful ones, and another CPU may round its answer to the other side.
     left_in = [text for meant, text in pairs if words(text) != words(meant)]
     assert len(left_in) <= 3, left_in
