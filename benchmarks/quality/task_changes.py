@@ -59,7 +59,7 @@ BENCHMARKS = [
         "`extract-tasks`",
         "short texts in which a task may change later (model-written and model-labelled)",
         sample=_sample,
-        rows=20,
+        rows=150,
         measure=_measure,
     )
 ]
